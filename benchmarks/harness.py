@@ -1,0 +1,83 @@
+"""What a benchmark file declares. ``benchmarks/cases/<task>.py`` lists its cases in ``CASES``."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from crossdesign.contracts.data import Dataset
+
+Peer = Callable[[Dataset], float]
+"""Runs another implementation on the data and returns its CPU seconds. Raises ``Unavailable`` if it is not here."""
+
+
+class Unavailable(Exception):
+    """A peer is not installed."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """A simulated data set. ``size`` is ``small``, ``usual`` or ``large`` (about ten times the usual)."""
+
+    size: str
+    label: str
+    source: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A method on an input, or, with ``call``, anything else: a criterion, a simulator, a reader.
+
+    ``quoted`` is the original's CPU seconds on other hardware, for originals that cannot be installed.
+    """
+
+    name: str
+    input: Input
+    params: Mapping[str, Any] = field(default_factory=dict)
+    call: Callable[[Dataset], object] | None = None
+    quoted: float | None = None
+    peers: Mapping[str, Peer] = field(default_factory=dict)
+
+
+def cpu_seconds(work: Callable[[], object], budget: float = 1.0) -> float:
+    """The median CPU time of up to five calls, stopping once ``budget`` seconds are spent."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < budget:
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return sorted(times)[len(times) // 2]
+
+
+def r_peer(package: str, code: str) -> Peer:
+    """Times R ``code`` with ``package`` loaded, the first layer as the matrix ``x`` and the groups as ``group``."""
+
+    def seconds(data: Dataset) -> float:
+        values = next(iter(data.layers.values())).values
+        with tempfile.TemporaryDirectory() as folder:
+            values.tofile(Path(folder, "x"))
+            Path(folder, "group").write_text("\n".join(data.columns.get("group", ())) + "\n")
+            script = f"""
+                if (!suppressMessages(require({package}))) quit(status = 3)
+                x <- matrix(readBin("x", "double", {values.size}), {len(values)}, byrow = TRUE)
+                group <- factor(readLines("group"))
+                work <- function() {{ {code} }}
+                times <- sum(system.time(work())[1:2])
+                if (times < 5) times <- c(times, sum(system.time(work())[1:2]))
+                cat("\\n", min(times))
+            """
+            Path(folder, "peer.R").write_text(script)
+            try:
+                done = subprocess.run(["Rscript", "peer.R"], cwd=folder, capture_output=True, text=True, check=False)
+            except FileNotFoundError:
+                raise Unavailable("R") from None
+        if done.returncode == 3:
+            raise Unavailable(package)
+        done.check_returncode()
+        return float(done.stdout.split()[-1])
+
+    return seconds

@@ -1,0 +1,1 @@
+"""Summaries, ranks, crossing and the report."""

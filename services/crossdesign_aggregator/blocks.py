@@ -1,0 +1,37 @@
+"""What a report section yields. All text is plain text: the page escapes it."""
+
+from dataclasses import dataclass
+
+import altair as alt
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """Shown on the page. With a ``name`` it is also written in full as ``<name>.csv``."""
+
+    caption: str
+    frame: pd.DataFrame
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Shown on the page and written as ``figures/<name>.svg``. Give the chart summaries, not every score."""
+
+    name: str
+    caption: str
+    chart: alt.TopLevelMixin
+
+
+Block = Heading | Text | Table | Figure

@@ -1,0 +1,1 @@
+"""Report sections that belong to one task."""

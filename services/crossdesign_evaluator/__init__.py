@@ -1,0 +1,1 @@
+"""Scores the outputs of methods against the truth."""

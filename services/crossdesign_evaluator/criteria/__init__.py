@@ -1,0 +1,1 @@
+"""Built-in criteria, one package per family."""

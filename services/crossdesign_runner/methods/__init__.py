@@ -1,0 +1,1 @@
+"""Built-in methods, as ``<task>/<plugin>`` packages."""

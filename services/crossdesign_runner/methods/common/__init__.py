@@ -1,0 +1,1 @@
+"""Code that the methods of more than one task share."""

@@ -1,0 +1,1 @@
+"""Built-in data components, one package per task."""

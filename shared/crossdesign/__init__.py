@@ -1,0 +1,1 @@
+"""Cross-design validation of omics methods."""

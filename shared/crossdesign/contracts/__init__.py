@@ -1,0 +1,1 @@
+"""What the services and plugins exchange: studies, jobs, data sets, outputs and scores."""

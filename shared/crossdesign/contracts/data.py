@@ -1,0 +1,160 @@
+"""A data set: omics layers, what is known about its samples and features, and its resampled parts."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Array, Bools, Floats, Ints, Names
+from crossdesign.errors import NotApplicable
+
+
+@lru_cache(maxsize=16)
+def numbered(prefix: str, count: int) -> Names:
+    """Names such as ``g0001`` for simulated features or samples."""
+    width = len(str(count))
+    names = np.array([f"{prefix}{number:0{width}d}" for number in range(1, count + 1)], dtype=np.str_)
+    names.flags.writeable = False
+    return names
+
+
+def is_missing(column: Array) -> Bools:
+    """Where a column has no value: NaN among numbers, an empty cell or ``NA`` in text."""
+    missing: Bools = np.isin(column, ("", "NA")) if column.dtype.kind == "U" else np.isnan(column)
+    return missing
+
+
+def _rows(columns: Mapping[str, Array], index: Ints | Bools) -> dict[str, Array]:
+    return {name: column[index] for name, column in columns.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One omics table. ``values`` is features x samples, and always C-ordered, float64 and read-only.
+
+    ``columns`` holds one array per feature annotation, such as ``is_signal``, ``effect`` or ``is_control``.
+    """
+
+    values: Floats
+    features: Names
+    samples: Names
+    columns: Mapping[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        values = np.ascontiguousarray(self.values, dtype=np.float64).view()
+        values.flags.writeable = False
+        object.__setattr__(self, "values", values)
+        object.__setattr__(self, "features", np.asarray(self.features, dtype=np.str_))
+        object.__setattr__(self, "samples", np.asarray(self.samples, dtype=np.str_))
+        if values.shape != (len(self.features), len(self.samples)):
+            raise ValueError(f"{values.shape} values for {len(self.features)} features and {len(self.samples)} samples")
+
+    def take_features(self, index: Ints | Bools) -> "Layer":
+        return Layer(self.values[index], self.features[index], self.samples, _rows(self.columns, index))
+
+    def take_samples(self, index: Ints) -> "Layer":
+        return replace(self, values=self.values.take(index, axis=1), samples=self.samples[index])
+
+
+class Groups(NamedTuple):
+    """Group names with the reference first, and each sample's position among them."""
+
+    levels: Names
+    codes: Ints
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.levels))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Layers on common samples. A layer may lack samples; otherwise it has them in the order of ``samples``.
+
+    ``columns`` holds one array per sample annotation (``group``, ``response``, ``time``, ``event``, ``true_cluster``,
+    clinical columns): float64 with NaN for missing, or text. ``facts`` holds anything else that is known, as JSON
+    values and arrays. ``reference`` is the group that the others are compared with; by default the first by name.
+
+    A method gets a copy without the columns and facts that it may not see.
+    """
+
+    layers: Mapping[str, Layer]
+    samples: Names
+    columns: Mapping[str, Array] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    reference: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "samples", np.asarray(self.samples, dtype=np.str_))
+
+    @property
+    def layer(self) -> Layer:
+        """The layer of a data set that has one."""
+        if len(self.layers) != 1:
+            raise NotApplicable(f"needs one layer, but the data have {len(self.layers)}: {', '.join(self.layers)}")
+        return next(iter(self.layers.values()))
+
+    @property
+    def n_features(self) -> int:
+        return sum(len(layer.features) for layer in self.layers.values())
+
+    @cached_property
+    def groups(self) -> Groups:
+        column = self.column("group")
+        if (missing := is_missing(column)).any():
+            raise NotApplicable(f"needs a group for every sample, but {self.samples[missing][0]} has none")
+        levels, codes = np.unique(column.astype(np.str_), return_inverse=True)
+        order = np.argsort(levels != (self.reference or ""), kind="stable")
+        return Groups(levels[order], np.argsort(order)[codes])
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """Room for what is costly to derive from this data set, such as its correlations. It is never stored."""
+        return {}
+
+    def column(self, name: str) -> Array:
+        if name not in self.columns:
+            raise NotApplicable(f"needs the sample column '{name}', which the data lack")
+        return self.columns[name]
+
+    def feature_column(self, name: str) -> Array:
+        """A feature annotation over all layers, in their order."""
+        if any(name not in layer.columns for layer in self.layers.values()):
+            raise NotApplicable(f"needs the feature column '{name}', which the data lack")
+        return np.concatenate([layer.columns[name] for layer in self.layers.values()])
+
+    def take_samples(self, index: Ints) -> "Dataset":
+        samples = self.samples[index]
+
+        def taken(layer: Layer) -> Layer:
+            if len(layer.samples) == len(self.samples):
+                return layer.take_samples(index)
+            position = {name: at for at, name in enumerate(layer.samples)}
+            return layer.take_samples(np.array([position[name] for name in samples if name in position], dtype=int))
+
+        layers = {name: taken(layer) for name, layer in self.layers.items()}
+        return replace(self, layers=layers, samples=samples, columns=_rows(self.columns, index))
+
+    def showing(self, names: Collection[str]) -> "Dataset":
+        """The same data with only the named columns and facts."""
+
+        def shown(known: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in known.items() if name in names}
+
+        layers = {name: replace(layer, columns=shown(layer.columns)) for name, layer in self.layers.items()}
+        return Dataset(layers, self.samples, shown(self.columns), shown(self.facts), self.reference)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The samples that one run gets (``train``; all of them by default) and those that it must predict (``test``).
+
+    A ``fixed`` part is the same in every repetition of a real data set, so it is not run again for each.
+    """
+
+    name: str = "all"
+    train: Ints | None = None
+    test: Ints | None = None
+    fixed: bool = False

@@ -1,0 +1,1 @@
+"""Numerical code that more than one service needs."""

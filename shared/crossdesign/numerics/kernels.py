@@ -1,0 +1,83 @@
+"""Compiling numerical kernels with numba, cached on disk."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core import caching, event
+
+from crossdesign.plugins.fingerprint import Closure, closure
+from crossdesign.stopwatch import pause, resume
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@cache
+def _stamp(module: str) -> str:
+    """numba watches a kernel's own file only, and would keep stale code after a change to a kernel that it calls."""
+    files = closure([module]).files
+    numeric = {
+        name: path
+        for name, path in files.items()
+        if (not name.startswith("crossdesign.") or name.startswith("crossdesign.numerics"))
+        and (name == module or path.name != "__init__.py")
+    }
+    return Closure(numeric).digest()
+
+
+class _StampedByImports:
+    module: str
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)  # type: ignore[call-arg]
+        self.module = function.__module__
+
+    def get_source_stamp(self) -> str:
+        return _stamp(self.module)
+
+
+class Configured(_StampedByImports, caching.UserProvidedCacheLocator):
+    """The cache in ``NUMBA_CACHE_DIR``."""
+
+
+class BesideSource(_StampedByImports, caching.InTreeCacheLocator):
+    """The cache in ``__pycache__``."""
+
+
+class PerUser(_StampedByImports, caching.UserWideCacheLocator):
+    """The cache of a user who cannot write beside the source."""
+
+
+class _NotTimed(event.Listener):
+    """Keeps compiling, and loading compiled code, out of a run's time."""
+
+    def on_start(self, event: Any) -> None:
+        pause()
+
+    def on_end(self, event: Any) -> None:
+        resume()
+
+
+event.register("numba:compiler_lock", _NotTimed())
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(**options: Any) -> Callable[[F], F]: ...
+def kernel(function: F | None = None, /, **options: Any) -> F | Callable[[F], F]:
+    """``numba.njit`` with a disk cache and numpy's division rules. ``options`` go to numba."""
+
+    def compile_lazily(function: F) -> F:
+        config: Any = numba.config
+        before = config.CACHE_LOCATOR_CLASSES
+        config.CACHE_LOCATOR_CLASSES = ",".join(
+            f"{__name__}.{name}" for name in ("Configured", "BesideSource", "PerUser")
+        )
+        try:
+            return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        finally:
+            config.CACHE_LOCATOR_CLASSES = before
+
+    return compile_lazily(function) if function else compile_lazily

@@ -1,0 +1,54 @@
+"""Finding the components that are installed."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import entry_points
+from types import ModuleType
+from typing import TypeVar, cast
+
+from crossdesign.errors import InputError, unknown
+from crossdesign.plugins.declarations import Component, Kind
+
+C = TypeVar("C", bound=Component)
+
+
+def declared_in(module: ModuleType) -> Iterator[Component]:
+    """The components among a module's values, alone or in a tuple or list."""
+    for value in list(vars(module).values()):
+        for candidate in value if isinstance(value, tuple | list) else (value,):
+            if isinstance(candidate, Component):
+                yield candidate
+
+
+def _walk(name: str) -> Iterator[Component]:
+    """A module's components and those of its sub-packages. Plain submodules hold the numeric code: they stay shut."""
+    module = importlib.import_module(name)
+    yield from (replace(component, module=name) for component in declared_in(module))
+    for inner in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}."):
+        if inner.ispkg:
+            yield from _walk(inner.name)
+
+
+@cache
+def _installed() -> dict[tuple[Kind, str], Component]:
+    found: dict[tuple[Kind, str], Component] = {}
+    for entry in entry_points(group="crossdesign.plugins"):
+        for component in _walk(entry.module):
+            first = found.setdefault((component.kind, component.name), component)
+            if first.run != component.run:
+                raise InputError(f"{first.module} and {component.module} both declare the {first.kind} '{first.name}'.")
+    return found
+
+
+def installed(kind: type[C]) -> dict[str, C]:
+    """All installed components of one kind, by name."""
+    return {name: cast(C, component) for (of, name), component in _installed().items() if of == kind.kind}
+
+
+def find(kind: type[C], name: str) -> C:
+    if (kind.kind, name) not in _installed():
+        raise InputError(unknown(kind.kind, name, installed(kind)))
+    return cast(C, _installed()[kind.kind, name])

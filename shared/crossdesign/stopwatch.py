@@ -1,0 +1,25 @@
+"""A clock that stands still during one-off costs, such as compiling, so that they do not count as a run's time."""
+
+import time
+
+_depth = 0
+_paused_at = 0.0
+_skipped = 0.0
+
+
+def now() -> float:
+    return (_paused_at if _depth else time.perf_counter()) - _skipped
+
+
+def pause() -> None:
+    global _depth, _paused_at
+    if not _depth:
+        _paused_at = time.perf_counter()
+    _depth += 1
+
+
+def resume() -> None:
+    global _depth, _skipped
+    _depth -= 1
+    if not _depth:
+        _skipped += time.perf_counter() - _paused_at
