@@ -1,0 +1,45 @@
+"""Fetching public data files once, into a cache."""
+
+import os
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+import platformdirs
+import pooch
+
+from crossdesign.errors import InputError
+
+
+def cache_folder() -> Path:
+    """``CROSSDESIGN_CACHE``, or else the user's cache folder."""
+    return Path(os.environ.get("CROSSDESIGN_CACHE") or platformdirs.user_cache_path("crossdesign")).expanduser()
+
+
+def fetch(url: str, checksum: str | None = None, *, name: str | None = None) -> Path:
+    """The cached file ``name`` (by default the last part of ``url``), downloaded if it is not there.
+
+    ``checksum`` is ``sha256:<hex>`` or ``md5:<hex>``. If ``CROSSDESIGN_MIRROR`` is set, the file comes from
+    ``<mirror>/<name>`` instead. A cached file is never replaced: the user may have put it there.
+    """
+    name = name or PurePosixPath(urlsplit(url).path).name
+    path = cache_folder() / name
+    advice = f"Get {name} from {url} and put it in {path.parent}, or set CROSSDESIGN_MIRROR to a server that has it."
+    if path.is_file():
+        if not pooch.hashes.hash_matches(path, checksum):
+            raise InputError(f"{path} is not the expected file: its checksum is not {checksum}. {advice}")
+        return path
+    mirror = os.environ.get("CROSSDESIGN_MIRROR")
+    address = f"{mirror.rstrip('/')}/{name}" if mirror else url
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(address, checksum, fname=name, path=path.parent)
+    except OSError as error:
+        raise InputError(f"Could not download {address} ({_cause(error)}). {advice}") from None
+    except ValueError as error:
+        raise InputError(f"Could not use {address}: {str(error).partition('. ')[0].rstrip('.')}. {advice}") from None
+    return path
+
+
+def _cause(error: OSError) -> str:
+    response = getattr(error, "response", None)
+    return f"HTTP status {response.status_code}" if response is not None else error.strerror or type(error).__name__

@@ -1,0 +1,54 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from crossdesign.errors import InputError
+from crossdesign_simulator.sources.download import fetch
+
+CHECKSUM = f"sha256:{hashlib.sha256(b'data').hexdigest()}"
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """The address of a local server that has ``a.txt``."""
+    (tmp_path / "a.txt").write_bytes(b"data")
+    monkeypatch.setenv("CROSSDESIGN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("CROSSDESIGN_MIRROR", raising=False)
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("checksum", [CHECKSUM, None])
+def test_a_file_is_downloaded_once(site, tmp_path, checksum):
+    assert fetch(f"{site}/a.txt", checksum).read_bytes() == b"data"
+    (tmp_path / "a.txt").unlink()
+    assert fetch(f"{site}/a.txt", checksum) == tmp_path / "cache" / "a.txt"
+
+
+def test_a_mirror_replaces_the_origin(site, monkeypatch):
+    monkeypatch.setenv("CROSSDESIGN_MIRROR", f"{site}/")
+    assert fetch(f"{site}/gone/a.txt", CHECKSUM).read_bytes() == b"data"
+
+
+def test_a_failure_says_what_to_put_where_and_that_helps(site, tmp_path):
+    with pytest.raises(InputError, match=r"status 404.*Get b.txt from http.*/b.txt and put it in .*cache"):
+        fetch(f"{site}/b.txt", CHECKSUM)
+    (tmp_path / "cache" / "b.txt").write_bytes(b"data")
+    assert fetch(f"{site}/b.txt", CHECKSUM).read_bytes() == b"data"
+
+
+def test_a_wrong_download_is_dropped_and_a_wrong_cached_file_is_left_alone(site, tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"other")
+    with pytest.raises(InputError, match="does not match"):
+        fetch(f"{site}/a.txt", CHECKSUM)
+    assert not list((tmp_path / "cache").iterdir())
+    (tmp_path / "cache" / "a.txt").write_bytes(b"mine")
+    with pytest.raises(InputError, match="not the expected file"):
+        fetch(f"{site}/a.txt", CHECKSUM)
+    assert (tmp_path / "cache" / "a.txt").read_bytes() == b"mine"
