@@ -1,0 +1,36 @@
+"""Power and false discoveries, where the truth is known."""
+
+from pydantic import Field
+
+from crossdesign.plugins import Criterion, Params
+
+
+class CallParams(Params):
+    level: float = Field(
+        0.05,
+        gt=0,
+        lt=1,
+        description="Features with an adjusted p-value up to this are called. Without p-values, the selected ones are.",
+    )
+
+
+class PowerParams(CallParams):
+    effect: float | None = Field(None, gt=0, description="Count only the features with this absolute true effect.")
+
+
+POWER = Criterion(
+    name="power",
+    summary="Share of the truly different features that are called",
+    run=f"{__name__}.calls:power",
+    params=PowerParams,
+    reads=("ranking",),
+    direction="higher",
+)
+FDP = Criterion(
+    name="fdp",
+    summary="Share of the called features that do not differ, 0 if none is called; its mean is the empirical FDR",
+    run=f"{__name__}.calls:false_discovery_proportion",
+    params=CallParams,
+    reads=("ranking",),
+    direction="lower",
+)
