@@ -1,0 +1,1 @@
+"""Differential expression in log-scale arrays."""

@@ -1,0 +1,52 @@
+"""The t-test, and limma's two moderated forms of it."""
+
+import math
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from crossdesign.plugins import Method, Params, Reference
+
+
+class TtestParams(Params):
+    variance: Literal["pooled", "welch"] = Field("pooled", description="One variance for both groups, or one each.")
+
+
+class TreatParams(Params):
+    threshold: float = Field(math.log2(1.1), ge=0, description="The log2 fold change that a gene must exceed.")
+
+
+_method = partial(Method, task="microarray", values="log", groups=(2, 2), replicates=True, missing_values=True)
+
+METHODS = (
+    _method(
+        name="ttest",
+        summary="Two-sample t-test for each gene",
+        run=f"{__name__}.statistics:ttest",
+        params=TtestParams,
+        matches="genefilter 1.80.3 rowttests",
+    ),
+    _method(
+        name="welch",
+        summary="Welch's t-test for each gene: short for ttest with variance=welch",
+        run=f"{__name__}.statistics:welch",
+        min_per_group=2,
+        matches="R 4.2.2 t.test",
+    ),
+    _method(
+        name="ebayes",
+        summary="t-test with variances shrunk toward a prior that all genes share",
+        run=f"{__name__}.statistics:ebayes",
+        matches="limma 3.54.1 eBayes",
+        references=(Reference("Smyth, G. K.", 2004, "Statistical Applications in Genetics and Molecular Biology"),),
+    ),
+    _method(
+        name="treat",
+        summary="Moderated t-test against a fold-change threshold",
+        run=f"{__name__}.statistics:treat",
+        params=TreatParams,
+        matches="limma 3.54.1 treat",
+        references=(Reference("McCarthy, D. J. and Smyth, G. K.", 2009, "Bioinformatics"),),
+    ),
+)
