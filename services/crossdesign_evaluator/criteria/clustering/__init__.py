@@ -1,0 +1,38 @@
+"""Criteria for a partition of the samples."""
+
+from pydantic import Field
+
+from crossdesign.plugins import Criterion, Params, Reference
+
+
+class TruthParams(Params):
+    column: str = Field("true_cluster", description="The sample column that holds the true partition.")
+
+
+CRITERIA = (
+    Criterion(
+        name="ari",
+        summary="Adjusted Rand index between the clusters and the true ones",
+        run=f"{__name__}.partition:ari",
+        params=TruthParams,
+        reads=("clustering", "fit"),
+        direction="higher",
+        chance=0.0,
+        references=(Reference("Hubert, L. and Arabie, P.", 1985, "Journal of Classification", "Comparing partitions"),),
+    ),
+    Criterion(
+        name="rand_index",
+        summary="Share of the pairs of samples on which the clusters and the true ones agree",
+        run=f"{__name__}.partition:rand",
+        params=TruthParams,
+        reads=("clustering", "fit"),
+        direction="higher",
+    ),
+    Criterion(
+        name="n_clusters",
+        summary="Number of clusters found",
+        run=f"{__name__}.partition:n_clusters",
+        reads=("clustering", "fit"),
+        direction="none",
+    ),
+)

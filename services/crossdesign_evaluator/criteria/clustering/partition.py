@@ -1,0 +1,62 @@
+"""Comparing partitions by counting pairs of samples."""
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Array, Ints
+from crossdesign.contracts.case import Case
+from crossdesign.contracts.data import is_missing
+from crossdesign.contracts.outputs import Clustering, Fit
+from crossdesign.errors import NotApplicable
+from crossdesign.plugins import Params
+from crossdesign_evaluator.criteria.clustering import TruthParams
+
+
+def ari(case: Case[Clustering | Fit], params: TruthParams, rng: np.random.Generator) -> float:
+    return adjusted_rand_index(*_with_truth(case, params.column))
+
+
+def rand(case: Case[Clustering | Fit], params: TruthParams, rng: np.random.Generator) -> float:
+    return rand_index(*_with_truth(case, params.column))
+
+
+def n_clusters(case: Case[Clustering | Fit], params: Params, rng: np.random.Generator) -> float:
+    return float(len(np.unique(labels_of(case))))
+
+
+def labels_of(case: Case[Clustering | Fit]) -> Ints:
+    if case.output.labels is None:
+        raise NotApplicable("the method gives no clusters")
+    return case.output.labels
+
+
+def adjusted_rand_index(one: Array, other: Array) -> float:
+    """1 for equal partitions, also for those that leave nothing to chance (one cluster, or all samples apart)."""
+    pairs, in_one, in_other, in_both = _pairs(one, other)
+    room = pairs * (in_one + in_other) - 2 * in_one * in_other
+    return 2 * (pairs * in_both - in_one * in_other) / room if room else 1.0
+
+
+def rand_index(one: Array, other: Array) -> float:
+    pairs, in_one, in_other, in_both = _pairs(one, other)
+    return 1 - (in_one + in_other - 2 * in_both) / pairs if pairs else 1.0
+
+
+def _pairs(one: Array, other: Array) -> tuple[int, int, int, int]:
+    """All ordered pairs, and those that are together in one partition, in the other and in both."""
+    first, second = (np.unique(labels, return_inverse=True)[1] for labels in (one, other))
+    n = len(first)
+
+    def together(codes: Ints) -> int:
+        sizes = np.unique(codes, return_counts=True)[1]
+        return int(sizes @ (sizes - 1))
+
+    return n * (n - 1), together(first), together(second), together(first * n + second)
+
+
+def _with_truth(case: Case[Clustering | Fit], column: str) -> tuple[Ints, Array]:
+    """Samples whose true cluster is missing are left out."""
+    labels, truth = labels_of(case), case.data.column(column)
+    known = ~is_missing(truth)
+    if known.sum() < 2:
+        raise NotApplicable(f"needs '{column}' for at least 2 samples, but {known.sum()} have it")
+    return labels[known], truth[known]

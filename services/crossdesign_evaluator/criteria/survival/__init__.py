@@ -1,0 +1,83 @@
+"""Do the clusters differ in survival and in clinical variables?"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from crossdesign.plugins import Criterion, Params, Reference, original_bug
+
+
+class LogrankParams(Params):
+    missing_survival: Literal["omit", "zero"] = original_bug(
+        "omit", "Rappoport and Shamir's code sets a missing time and a missing event to 0, each by itself."
+    )
+
+
+class PermutationParams(LogrankParams):
+    level: float = Field(0.05, gt=0, lt=1, description="Shuffle until it is clear on which side of this p lies.")
+    max_permutations: int = Field(20_000_000, ge=1000, le=10**10, description="Stop once past this many shuffles.")
+    count_observed: bool = original_bug(
+        True,
+        "Count the observed labels as one of the shuffles, so that p is never 0. Rappoport and Shamir's code does "
+        "not; a p of 0 is then replaced by the asymptotic one, as Niessl et al. do.",
+    )
+
+
+class EnrichmentParams(Params):
+    discrete: list[str] = Field(
+        ["gender", "pathologic_M", "pathologic_N", "pathologic_T", "pathologic_stage"],
+        description="Sample columns for the chi-squared test. Those that the data lack are skipped.",
+    )
+    numeric: list[str] = Field(
+        ["age_at_initial_pathologic_diagnosis"], description="Sample columns for the Kruskal-Wallis test."
+    )
+    level: float = Field(0.05, gt=0, lt=1, description="The level, before Bonferroni's correction.")
+    max_permutations: int = Field(100_000, ge=1000, le=10**9, description="Stop once past this many shuffles.")
+    stop_against: Literal["corrected", "uncorrected"] = original_bug(
+        "corrected",
+        "The level that p must be clear of. Rappoport and Shamir's code stops against the uncorrected one but decides "
+        "at the corrected one, so close cases rest on 1,000 shuffles.",
+    )
+    count_observed: bool = original_bug(
+        True, "Count the observed labels as one of the shuffles. Rappoport and Shamir's code does not, so p can be 0."
+    )
+    blanks: Literal["missing", "level"] = original_bug(
+        "missing", "Rappoport and Shamir's code tests empty cells and notes such as [Not Available] as levels."
+    )
+
+
+BENCHMARK = Reference(
+    "Rappoport, N. and Shamir, R.",
+    2018,
+    "Nucleic Acids Research",
+    "Multi-omic and multi-view clustering algorithms: review and cancer benchmark",
+)
+
+CRITERIA = (
+    Criterion(
+        name="logrank",
+        summary="Asymptotic p-value of the log-rank test between the clusters",
+        run=f"{__name__}.logrank:asymptotic",
+        params=LogrankParams,
+        reads=("clustering", "fit"),
+        direction="lower",
+    ),
+    Criterion(
+        name="permutation_logrank",
+        summary="p-value of the log-rank test from as many shuffles of the labels as its precision needs",
+        run=f"{__name__}.logrank:by_permutation",
+        params=PermutationParams,
+        reads=("clustering", "fit"),
+        direction="lower",
+        references=(BENCHMARK,),
+    ),
+    Criterion(
+        name="clinical_enrichment",
+        summary="Number of clinical variables associated with the clusters, by permutation tests with Bonferroni",
+        run=f"{__name__}.enrichment:enriched_variables",
+        params=EnrichmentParams,
+        reads=("clustering", "fit"),
+        direction="higher",
+        references=(BENCHMARK,),
+    ),
+)

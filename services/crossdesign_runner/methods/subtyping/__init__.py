@@ -1,0 +1,1 @@
+"""Clustering patients by several omics layers."""

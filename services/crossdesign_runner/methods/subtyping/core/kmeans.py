@@ -1,0 +1,126 @@
+"""Hartigan's k-means on the patients' squared distances, so that its cost does not depend on the features.
+
+With S the sum of a patient's squared distances to a cluster's m members and W that cluster's sum of squares, joining
+it costs (S - W) / (m + 1), and leaving it saves (S - W) / (m - 1).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Floats, Ints
+from crossdesign.numerics.kernels import kernel
+from crossdesign_runner.methods.subtyping.core.features import squared_distances
+
+MOST_PASSES = 1000
+
+
+class Partition(NamedTuple):
+    labels: Ints
+    within_ss: float
+
+
+def kmeans(distances: Floats, k: int, starts: int, rng: np.random.Generator) -> Partition:
+    """The best of ``starts`` runs, each from ``k`` different patients. No single move improves the result."""
+    return Partition(*_best_run(distances, rng.random((starts, k))))
+
+
+def distances_between(points: Floats) -> Floats:
+    """Squared distances between the rows."""
+    return squared_distances(points @ points.T)
+
+
+@kernel
+def _best_run(distances: Floats, draws: Floats) -> tuple[Ints, float]:
+    n, k = len(distances), draws.shape[1]
+    patients = np.arange(n)
+    labels, best_labels = np.zeros(n, np.int32), np.zeros(n, np.int64)
+    sums, cheapest = np.empty((k, n), distances.dtype), np.empty(n, distances.dtype)
+    best = np.inf
+    for start in range(len(draws)):
+        for c in range(k):
+            drawn = c + int(draws[start, c] * (n - c))
+            patients[c], patients[drawn] = patients[drawn], patients[c]
+        _assign(distances, patients[:k], labels, cheapest)
+        within = _descend(distances, labels, sums, cheapest)
+        if within < best:
+            best = within
+            for i in range(n):
+                best_labels[i] = labels[i]
+    return best_labels, best
+
+
+@kernel
+def _assign(distances: Floats, seeds: Ints, labels: Ints, nearest: Floats) -> None:
+    for i in range(len(labels)):
+        nearest[i] = np.inf
+    for c in range(len(seeds)):
+        row = distances[seeds[c]]
+        for i in range(len(labels)):
+            labels[i] = c if row[i] < nearest[i] else labels[i]
+            nearest[i] = min(row[i], nearest[i])
+    for c in range(len(seeds)):  # Identical patients as seeds must not leave a cluster empty.
+        labels[seeds[c]] = c
+
+
+@kernel(fastmath={"contract"})
+def _descend(distances: Floats, labels: Ints, sums: Floats, cheapest: Floats) -> float:
+    """Each pass screens all patients at once, then moves those for whom it still pays, one by one."""
+    k, n = sums.shape
+    sizes, within, joining = np.zeros(k), np.zeros(k), np.empty(k)
+    leaving, rounded = np.empty(n, sums.dtype), np.empty(3, sums.dtype)
+    for c in range(k):
+        for j in range(n):
+            sums[c, j] = 0
+    for i in range(n):
+        own = np.uint64(labels[i])
+        sizes[own] += 1
+        for j in range(n):
+            sums[own, j] += distances[i, j]
+    for i in range(n):
+        within[labels[i]] += sums[labels[i], i]
+    for c in range(k):
+        within[c] /= 2 * sizes[c]
+        joining[c] = 1 / (sizes[c] + 1)
+
+    for _ in range(MOST_PASSES):
+        for i in range(n):
+            cheapest[i] = np.inf
+        for c in range(k):
+            # Through an array, to compute in the precision of the distances.
+            rounded[0], rounded[1], rounded[2] = within[c], joining[c], 1 / max(sizes[c] - 1, 1)
+            base, join, leave, label = rounded[0], rounded[1], rounded[2], np.int32(c)
+            for i in range(n):
+                excess, saving, cost = sums[c, i] - base, leaving[i], cheapest[i]
+                leaving[i] = excess * leave if labels[i] == label else saving
+                cheapest[i] = cost if labels[i] == label else min(cost, excess * join)
+        moved = False
+        for i in range(n):
+            if cheapest[i] >= leaving[i]:
+                continue
+            own = np.uint64(labels[i])
+            if sizes[own] == 1:
+                continue
+            saved = (sums[own, i] - within[own]) / (sizes[own] - 1)
+            target, lowest = own, saved - 1e-9 * abs(saved)
+            for c in range(k):
+                added = (sums[c, i] - within[c]) * joining[c]
+                if added < lowest and c != labels[i]:
+                    target, lowest = np.uint64(c), added
+            if target == own:
+                continue
+            moved, labels[i] = True, target
+            within[own] -= saved
+            within[target] += lowest
+            sizes[own] -= 1
+            sizes[target] += 1
+            joining[own], joining[target] = 1 / (sizes[own] + 1), 1 / (sizes[target] + 1)
+            for j in range(n):
+                sums[own, j] -= distances[i, j]
+                sums[target, j] += distances[i, j]
+        if not moved:
+            break
+    total = 0.0
+    for c in range(k):
+        total += within[c]
+    return total

@@ -1,0 +1,26 @@
+"""What the two iCluster models share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Floats, Ints
+from crossdesign_runner.methods.subtyping.core.choice import elbow
+from crossdesign_runner.methods.subtyping.core.kmeans import distances_between, kmeans
+
+
+def levelling_off(explained: Sequence[float]) -> int:
+    """The index of the fit at the elbow, among fits with 1, 2, ... dimensions. No dimensions explain nothing."""
+    return elbow([0.0, *explained]) - 2
+
+
+def standardized(latent: Floats) -> Floats:
+    """Each row (along the last axis) with mean 0 and mean square 1."""
+    centred: Floats = latent - latent.mean(axis=-1, keepdims=True)
+    centred /= np.sqrt(np.mean(centred**2, axis=-1, keepdims=True))
+    return centred
+
+
+def latent_clusters(latent: Floats, starts: int, rng: np.random.Generator) -> Ints:
+    """``latent`` is dimensions x patients."""
+    return kmeans(distances_between(latent.T), len(latent) + 1, starts, rng).labels

@@ -1,0 +1,70 @@
+"""Patient networks: building one, choosing the number of clusters from its spectrum, and cutting it."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from crossdesign.contracts.arrays import Floats, Ints
+from crossdesign.errors import NotApplicable
+from crossdesign_runner.methods.subtyping.core.choice import candidates
+from crossdesign_runner.methods.subtyping.core.features import squared_distances
+from crossdesign_runner.methods.subtyping.networks import NetworkParams
+
+EPS = np.finfo(np.float64).eps
+
+
+def neighbor_count(wanted: int | None, patients: int, one_in: int = 10) -> int:
+    neighbors = wanted or max(round(patients / one_in), 2)
+    if neighbors >= patients:
+        raise NotApplicable(f"needs more patients than neighbors ({neighbors}), but there are {patients}")
+    return neighbors
+
+
+def affinity(gram: Floats, neighbors: int, sigma: float) -> Floats:
+    """A normal density of the squared distance, whose width follows the distances around both patients."""
+    distances = squared_distances(gram)
+    local = np.partition(distances, neighbors, axis=1)[:, : neighbors + 1].sum(axis=1) / neighbors + EPS
+    width = sigma * ((local[:, None] + local + distances) / 3 + EPS)
+    density: Floats = np.exp(-0.5 * (distances / width) ** 2) / (width * np.sqrt(2 * np.pi))
+    return density
+
+
+def cluster_network(network: Floats, params: NetworkParams) -> tuple[Ints, Floats]:
+    """Spectral clustering. Also returns the eigenvalues from which the number of clusters was chosen."""
+    ks = np.array(candidates(params, len(network)))
+    without_loops = network - np.diag(network.diagonal())
+    eigenvalues = eigh(laplacian(without_loops), eigvals_only=True, subset_by_index=(0, ks[-1]))
+    last, following = eigenvalues[ks - 1], eigenvalues[ks]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        merit = {
+            "eigengap": following - last,
+            "weighted_eigengap": ks * (following - last),
+            "rotation_cost": np.nan_to_num(-(1 - following) / (1 - last), nan=-np.inf),
+        }[params.rule]
+    _, vectors = eigh(laplacian(network), subset_by_index=(0, ks[merit.argmax()] - 1))
+    return _discretize(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)), eigenvalues
+
+
+def laplacian(network: Floats) -> Floats:
+    degrees = network.sum(axis=1)
+    scale = 1 / np.sqrt(np.where(degrees == 0, EPS, degrees))
+    normalized: Floats = np.eye(len(network)) - scale[:, None] * network * scale
+    return normalized
+
+
+def _discretize(vectors: Floats) -> Ints:
+    """Yu and Shi's rotation towards cluster indicators, begun at the middle patient and those most unlike it."""
+    n, k = vectors.shape
+    rotation = np.empty((k, k))
+    rotation[:, 0] = vectors[round(n / 2) - 1]
+    likeness = np.zeros(n)
+    for column in range(1, k):
+        likeness += np.abs(vectors @ rotation[:, column - 1])
+        rotation[:, column] = vectors[likeness.argmin()]
+    labels: Ints = np.full(n, -1)
+    for _ in range(20):
+        before, labels = labels, (vectors @ rotation).argmax(axis=1)
+        if np.array_equal(before, labels):
+            break
+        left, _, right = np.linalg.svd(np.eye(k)[labels].T @ vectors)
+        rotation = (left @ right).T
+    return labels
