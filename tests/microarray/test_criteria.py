@@ -78,7 +78,8 @@ def test_consistency_on_the_reference_subsets(name):
         full = run_on(method, data)
         runs = [run_on(method, data, names) for names in subsets[subsets["subset_size"] == size]["samples"]]
         for row in rows.itertuples():
-            means = [score(each, [full, *runs], length=row.list_length, signed=row.signed) for each in OVERLAPS]
+            params = {"length": row.list_length, "signed": row.signed, "ties": "row_order"}
+            means = [score(each, [full, *runs], **params) for each in OVERLAPS]
             assert_matches(means, [getattr(row, each) for each in OVERLAPS], rtol=0, atol=0.005)
 
 
