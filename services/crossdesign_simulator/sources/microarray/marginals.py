@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from crossdesign.contracts.arrays import Array, Floats, Ints
 from crossdesign.numerics.normality import shapiro_w
@@ -15,7 +15,10 @@ POWER_LIMIT = 5.0
 SPACING = 0.524
 """Slifker and Shapiro (1980) read the quantiles at -3, -1, 1 and 3 times this normal deviate."""
 SD_TOLERANCE = 0.1
-_DEVIATES = ndtri((np.arange(400) + 0.5) / 400)
+MARGIN = 3.0
+"""Values that come back stay within this many standard deviations of the observed range."""
+_DEVIATES = np.linspace(-5, 5, 101)
+_WEIGHTS = np.exp(-(_DEVIATES**2) / 2) / np.exp(-(_DEVIATES**2) / 2).sum()
 
 
 class Family(IntEnum):
@@ -84,18 +87,32 @@ def fit_marginals(values: Floats) -> Marginals:
 
 
 def _normality(fit: Marginals, values: Floats) -> Floats:
-    """Shapiro-Wilk's W after the transformation; 0 unless it holds all values and gives back their spread.
+    """Shapiro-Wilk's W after the transformation, or 0 for a fit that is not admissible.
 
-    A fit to a few dozen values can look normal and yet have a tail, beyond the data, that doubles the variance.
+    Its support must hold all values. A Johnson fit must also give back their spread: it sees four quantiles only,
+    and can have a tail beyond the data that doubles the variance.
     """
+    admissible = np.abs(implied_moments(fit, values)[1] / values.std(axis=1, ddof=1, keepdims=True) - 1) < SD_TOLERANCE
+    w = np.nan_to_num(shapiro_w(np.sort(fit.to_normal(values), axis=1)))
+    return np.where(admissible[:, 0] | (fit.family <= Family.BOX_COX), w, 0.0)
+
+
+def limits(values: Floats) -> tuple[Floats, Floats]:
+    margin = MARGIN * values.std(axis=1, ddof=1, keepdims=True)
+    return values.min(axis=1, keepdims=True) - margin, values.max(axis=1, keepdims=True) + margin
+
+
+def implied_moments(fit: Marginals, values: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of the fitted normal once it is transformed back and held within the limits."""
     normal = fit.to_normal(values)
-    ideal = normal.mean(axis=1, keepdims=True) + normal.std(axis=1, ddof=1, keepdims=True) * _DEVIATES
-    ratio = fit.from_normal(ideal).std(axis=1) / values.std(axis=1, ddof=1)
-    return np.where(np.abs(ratio - 1) < SD_TOLERANCE, shapiro_w(np.sort(normal, axis=1)), 0.0)
+    grid = normal.mean(axis=1, keepdims=True) + normal.std(axis=1, ddof=1, keepdims=True) * _DEVIATES
+    back = fit.from_normal(grid).clip(*limits(values))
+    mean = back @ _WEIGHTS[:, None]
+    return mean, np.sqrt((back - mean) ** 2 @ _WEIGHTS[:, None])
 
 
 def box_cox(values: Floats) -> Marginals:
-    """The power of greatest likelihood. Divided by its geometric mean, a gene's likelihood is minus its log variance."""
+    """The power of greatest likelihood: of least variance, once a gene is divided by its geometric mean."""
     lowest = values.min(axis=1, keepdims=True)
     origin = np.where(lowest > 0, 0.0, lowest - values.std(axis=1, ddof=1, keepdims=True))
     logs = np.log(values - origin)

@@ -9,16 +9,18 @@ from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.errors import InputError, unknown
 from crossdesign.formats.folder import read_folder
 from crossdesign_simulator.sources.microarray import EffectParams, NormalParams, ParrishParams, TemplateParams
-from crossdesign_simulator.sources.microarray.marginals import Marginals, fit_marginals
+from crossdesign_simulator.sources.microarray.marginals import Marginals, fit_marginals, implied_moments, limits
 
 FEWEST_TEMPLATE_ARRAYS = 3
-MARGIN = 3.0
-"""Simulated values stay within this many standard deviations of the template's range."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """After ``marginals``, the template is normal with ``mean`` and the covariance ``factor @ factor.T``."""
+    """After ``marginals``, the template is normal with ``mean`` and the covariance ``factor @ factor.T``.
+
+    Values that come back are held within ``lowest`` and ``highest``. ``stretch`` and ``shift`` then restore the
+    template's mean and ``sd``, which a nonlinear transformation keeps only roughly.
+    """
 
     marginals: Marginals
     mean: Floats
@@ -26,6 +28,8 @@ class Model:
     sd: Floats
     lowest: Floats
     highest: Floats
+    stretch: Floats
+    shift: Floats
 
 
 def fit_template(values: Floats) -> Model:
@@ -37,9 +41,11 @@ def fit_template(values: Floats) -> Model:
     marginals = fit_marginals(values)
     normal = marginals.to_normal(values)
     mean, sd = normal.mean(axis=1, keepdims=True), values.std(axis=1, ddof=1, keepdims=True)
-    factor = np.linalg.qr((normal - mean).T, mode="r").T / np.sqrt(values.shape[1] - 1)
-    lowest, highest = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
-    return Model(marginals, mean, np.ascontiguousarray(factor), sd, lowest - MARGIN * sd, highest + MARGIN * sd)
+    factor = np.ascontiguousarray(np.linalg.qr((normal - mean).T).R.T) / np.sqrt(values.shape[1] - 1)
+    implied_mean, implied_sd = implied_moments(marginals, values)
+    stretch = np.divide(sd, implied_sd, out=np.ones_like(sd), where=np.ptp(values, axis=1, keepdims=True) > 0)
+    shift = values.mean(axis=1, keepdims=True) - stretch * implied_mean
+    return Model(marginals, mean, factor, sd, *limits(values), stretch, shift)
 
 
 def parrish(template: Dataset, params: ParrishParams, rng: np.random.Generator) -> Dataset:
@@ -58,6 +64,7 @@ def parrish(template: Dataset, params: ParrishParams, rng: np.random.Generator) 
     drawn = model.marginals.take(genes).from_normal(normal + model.mean[genes])
     values = drawn.clip(model.lowest[genes], model.highest[genes])
     facts = {"clipped_share": float(np.mean(values != drawn))}
+    values = values * model.stretch[genes] + model.shift[genes]
     return _with_effects(values, template.layer.features[genes], model.sd[genes, 0], params, rng, facts)
 
 

@@ -17,7 +17,7 @@ from crossdesign_runner.methods.microarray.core.student import tail
 def aaa(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
     """Average what Welch's test and the rank-sum test say of a gene, by the probability that the gene is normal."""
     moments = group_moments(data)
-    varies = moments.squares.all(axis=0)
+    varies = (moments.squares[0] > 0) & (moments.squares[1] > 0)
     if not varies.any():
         raise NotApplicable("needs genes that vary within both groups, but none does")
     values = data.layer.values if varies.all() else data.layer.values[varies]
