@@ -75,10 +75,10 @@ def test_aaa_matches_hybridmtest(case):
     np.testing.assert_array_equal(output.called(), wanted["selected"] == 1)
 
 
-@given(st.floats(0, 16))
-def test_the_fast_t_tail_is_the_exact_one(log_df):
-    t = np.geomspace(1e-4, 1e4, 300)
-    assert_matches(tail(t, np.exp(log_df)), stats.t.sf(t, np.exp(log_df)), rtol=1e-9, atol=1e-295)
+@given(st.floats(0, 16), st.sampled_from([1, 2, 7.9, 50]))
+def test_the_fast_t_tail_is_the_exact_one(log_df, spread):
+    t, df = np.geomspace(1e-4, 1e4, 300), np.exp(log_df) * spread ** np.random.default_rng(0).random(300)
+    assert_matches(tail(t, df), stats.t.sf(t, df), rtol=1e-7, atol=1e-295)
 
 
 @given(st.integers(2, 55), st.integers(2, 55), st.sampled_from([1, 12]))

@@ -1,8 +1,7 @@
 """The tail of Student's t, for thousands of statistics at once.
 
-With x = df / (df + t^2) the tail is x^(df/2) times a smooth factor, much like Mills' ratio. When all statistics share
-their degrees of freedom, a polynomial through a few exact values gives that factor to about 1e-11, many times faster
-than an incomplete beta function for each.
+With x = df / (df + t^2) the tail is x^(df/2) times a smooth factor, much like Mills' ratio. A polynomial through a few
+exact values gives that factor to eight digits or more, many times faster than an incomplete beta function for each.
 """
 
 import math
@@ -14,42 +13,71 @@ from scipy.special import stdtr
 from crossdesign.contracts.arrays import Floats
 from crossdesign.numerics.kernels import kernel
 
-_NODES = chebyshev.chebpts1(16)
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
+_NODES = chebyshev.chebpts1(14)
+_TO_COEFFICIENTS = np.linalg.inv(np.vander(_NODES))
 _BEND = 4.0
-"""The polynomial is one in u / (u + _BEND), with u = |t| sqrt(x)."""
+"""The polynomial is one in u / (u + _BEND), with u = |t| sqrt(x), and in log df if that varies."""
 _SMALLEST_LOG = -690.0
-"""The polynomial stops where the tail is about to underflow."""
+"""It stops where the tail is about to underflow."""
+_WIDEST_DF_RATIO = 8.0
+_BLOCK = 256
 
 
 def tail(t: Floats, df: float | Floats) -> Floats:
-    """The probability of a value above ``abs(t)``."""
-    size = np.abs(t)
-    if np.ndim(df) or not df >= 1:
-        exact: Floats = stdtr(df, -size)
+    """The probability of a value above ``abs(t)``, for one ``df`` or one each."""
+    df = np.atleast_1d(np.asarray(df, dtype=np.float64))
+    lowest, highest = np.fmin.reduce(df), np.fmax.reduce(df)
+    if not 1 <= lowest <= highest <= _WIDEST_DF_RATIO * lowest:
+        exact: Floats = stdtr(df, -np.abs(t))
         return exact
-    df = float(df)
-    widest = math.sqrt(-df * math.expm1(2 * _SMALLEST_LOG / df))
-    end = widest / (widest + _BEND)
-    position = (_NODES + 1) * (end / 2)
-    squares = (_BEND * position / (1 - position)) ** 2
-    ratios = squares / (df - squares)
-    factors = stdtr(df, -np.sqrt(df * ratios)) * np.exp(df / 2 * np.log1p(ratios))
-    with np.errstate(over="ignore"):
-        ratio = size * size / df
+    if highest > lowest * (1 + 1e-12):
+        centre, radius = math.log(highest * lowest) / 2, math.log(highest / lowest) / 2
+        coefficients = _TO_COEFFICIENTS @ _fit(np.exp(centre + radius * _NODES[:, None]))
+        df_position = (np.log(df) - centre) / radius
+    else:
+        coefficients, df_position = _fit(np.array([[lowest]])), np.empty(0)
+    with np.errstate(over="ignore", divide="ignore"):
+        ratio = t * t * (1 / df)
+        position = 2 / _end(df) / (1 + _BEND / np.sqrt(df) * np.sqrt(1 + 1 / ratio)) - 1
     tails: Floats = np.exp(-df / 2 * np.log1p(ratio))
-    _times_factor(tails, ratio, df, end, tuple(_TO_COEFFICIENTS @ factors))
+    _times_factor(tails, position, df_position, coefficients)
     return tails
 
 
+def _end(df: Floats) -> Floats:
+    """The largest u / (u + _BEND) that the polynomial covers."""
+    widest = np.sqrt(-df * np.expm1(2 * _SMALLEST_LOG / df))
+    end: Floats = widest / (widest + _BEND)
+    return end
+
+
+def _fit(df: Floats) -> Floats:
+    """For each of a column of degrees of freedom, the factor's coefficients, the highest power first."""
+    position = (_NODES + 1) * (_end(df) / 2)
+    squares = (_BEND * position / (1 - position)) ** 2
+    ratios = squares / (df - squares)
+    coefficients: Floats = stdtr(df, -np.sqrt(df * ratios)) * np.exp(df / 2 * np.log1p(ratios)) @ _TO_COEFFICIENTS.T
+    return coefficients
+
+
 @kernel(fastmath={"contract"})
-def _times_factor(tails: Floats, ratio: Floats, df: float, end: float, coefficients: tuple[float, ...]) -> None:
-    """Clenshaw's recurrence. A tuple has a fixed length, so the inner loop unrolls and the outer one vectorises."""
-    for at in range(len(tails)):
-        u = math.sqrt(df / (1 + 1 / ratio[at]))
-        z = min(2 * u / ((u + _BEND) * end) - 1, 1.0)
-        last, before = 0.0, 0.0
-        for term in range(len(coefficients) - 1, 0, -1):
-            last, before = 2 * z * last + (coefficients[term] - before), last
-        value = tails[at] * (z * last - before + coefficients[0])
-        tails[at] = 0.5 if value > 0.5 or ratio[at] == 0 else value
+def _times_factor(tails: Floats, position: Floats, df_position: Floats, coefficients: Floats) -> None:
+    """Horner's rule in both variables, a block of statistics at a time so that each pass vectorises."""
+    inner, factor = np.empty(_BLOCK), np.zeros(_BLOCK)
+    for start in range(0, len(tails), _BLOCK):
+        z, w, block = (
+            position[start : start + _BLOCK],
+            df_position[start : start + _BLOCK],
+            tails[start : start + _BLOCK],
+        )
+        for row in range(len(coefficients)):
+            for at in range(len(z)):
+                inner[at] = 0.0
+            for coefficient in coefficients[row]:
+                for at in range(len(z)):
+                    inner[at] = inner[at] * z[at] + coefficient
+            for at in range(len(z)):
+                factor[at] = factor[at] * w[at] + inner[at] if row else inner[at]
+        for at in range(len(z)):
+            value = block[at] * abs(factor[at])
+            block[at] = 0.5 if value > 0.5 or z[at] == -1 else value
