@@ -1,0 +1,1 @@
+"""Differential expression in RNA-seq counts."""

@@ -1,0 +1,72 @@
+"""A count table in the layout that the kernels want."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Bools, Floats, Ints
+from crossdesign.contracts.data import Dataset
+from crossdesign.errors import NotApplicable
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """``y`` is samples x genes, so that loops over genes use vector instructions, with its rows sorted by group.
+
+    ``groups`` holds each group's rows, the reference group first, and ``rows`` the row of each of the data's samples.
+    """
+
+    y: Floats
+    groups: tuple[slice, ...]
+    rows: Ints
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Counts":
+        order = np.argsort(data.groups.codes, kind="stable")
+        y = np.ascontiguousarray(data.layer.values.T[order])
+        if not (filled := y.any(axis=1)).all():
+            raise NotApplicable(f"needs reads in every sample, but {data.samples[order[filled.argmin()]]} has none")
+        edges = [0, *np.cumsum(data.groups.sizes).tolist()]
+        return cls(y, tuple(slice(*pair) for pair in pairwise(edges)), np.argsort(order))
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_genes(self) -> int:
+        return int(self.y.shape[1])
+
+    @property
+    def residual_df(self) -> int:
+        return len(self.y) - len(self.groups)
+
+    @property
+    def group_sizes(self) -> Ints:
+        return np.array([group.stop - group.start for group in self.groups])
+
+    def take(self, genes: Bools | Ints) -> "Counts":
+        return replace(self, y=self.y.take(np.flatnonzero(genes) if genes.dtype == bool else genes, axis=1))
+
+    def pooled(self) -> "Counts":
+        """The same samples as one group."""
+        return replace(self, groups=(slice(0, len(self.y)),))
+
+    def group_sums(self, values: Floats) -> Floats:
+        """Sum an array with a row per sample into one with a row per group."""
+        return np.array([values[group].sum(axis=0) for group in self.groups])
+
+    def group_means(self, values: Floats) -> Floats:
+        return np.array([values[group].mean(axis=0) for group in self.groups])
+
+    def per_sample(self, values: Floats) -> Floats:
+        """Repeat each group's row for its samples."""
+        return np.repeat(values, self.group_sizes, axis=0)
+
+
+def among_all(values: Floats, kept: Bools) -> Floats:
+    """Put the values of the kept genes in their places, with NaN for the others."""
+    full = np.full(len(kept), np.nan)
+    full[kept] = values
+    return full

@@ -1,0 +1,83 @@
+"""The negative binomial model of one group: sample j has the mean ``sizes[j] * rate`` and variance mu + phi mu^2.
+
+With one factor every fit splits into such problems, so no general GLM solver is needed. ``y`` is samples x genes.
+"""
+
+import numpy as np
+from scipy.special import chdtrc, erfc
+
+from crossdesign.contracts.arrays import Floats
+from crossdesign_runner.methods.rnaseq.core.counts import Counts
+from crossdesign_runner.methods.rnaseq.core.special import fused, log, log1p
+
+
+@fused
+def fit_rate(y: Floats, sizes: Floats, phi: Floats) -> Floats:
+    """Each gene's maximum-likelihood rate.
+
+    The score is zero where the mean of (1 + phi y) / (1 + phi mu) is one. The reciprocal of that mean is concave and
+    nearly linear in the rate, so Newton's method on it needs about three steps and no logarithm. A gene stops by its
+    own steps alone, which keeps equal genes exactly tied.
+    """
+    samples, genes = y.shape
+    rate, score, slope, moving = np.zeros(genes), np.zeros(genes), np.zeros(genes), np.zeros(genes)
+    for j in range(samples):
+        share = 1 / (samples * sizes[j])
+        for g in range(genes):
+            rate[g] += y[j, g] * share
+            moving[g] = 1.0
+    for _ in range(50):
+        for j in range(samples):
+            size = sizes[j]
+            for g in range(genes):
+                mu = size * rate[g]
+                shrink = 1 / (1 + phi[g] * mu)
+                score[g] += (y[j, g] - mu) * shrink
+                slope[g] += size * (1 + phi[g] * y[j, g]) * shrink * shrink
+        left = 0
+        for g in range(genes):
+            step = moving[g] * score[g] * (1 + phi[g] * score[g] / samples) / slope[g]
+            rate[g] = max(rate[g] + step, rate[g] / 10)
+            unsettled = abs(step) > 1e-6 * rate[g]
+            moving[g], score[g], slope[g] = unsettled, 0.0, 0.0
+            left += unsettled
+        if left == 0:
+            break
+    return rate
+
+
+@fused
+def log_likelihood(y: Floats, sizes: Floats, rate: Floats, phi: Floats, floor: float) -> tuple[Floats, Floats]:
+    """The terms of the log-likelihood that hold the mean, and the information on the log rate.
+
+    Means are at least ``floor``. The other terms are ``log_rising(y, 1 / phi) + y log(phi) - log(y!)``.
+    """
+    genes = len(rate)
+    total, information = np.zeros(genes), np.zeros(genes)
+    for j in range(len(y)):
+        size = sizes[j]
+        for g in range(genes):
+            mu = max(size * rate[g], floor)
+            total[g] += y[j, g] * log(mu) - (y[j, g] + 1 / phi[g]) * log1p(phi[g] * mu)
+            information[g] += mu / (1 + phi[g] * mu)
+    return total, information
+
+
+def fit_groups(counts: Counts, sizes: Floats, phi: Floats) -> Floats:
+    """Rates, groups x genes."""
+    return np.array([fit_rate(counts.y[group], sizes[group], phi) for group in counts.groups])
+
+
+def groups_log_likelihood(counts: Counts, sizes: Floats, rates: Floats, phi: Floats, floor: float = 0.0) -> Floats:
+    """The first result of ``log_likelihood``, summed over the groups."""
+    total = np.zeros(counts.n_genes)
+    for group, rate in zip(counts.groups, rates, strict=True):
+        total += log_likelihood(counts.y[group], sizes[group], rate, phi, floor)[0]
+    return total
+
+
+def chi_square_tail(statistic: Floats, df: int) -> Floats:
+    """A statistic that is negative by rounding counts as zero."""
+    statistic = np.maximum(statistic, 0.0)
+    tail: Floats = erfc(np.sqrt(statistic / 2)) if df == 1 else chdtrc(df, statistic)
+    return tail

@@ -1,0 +1,29 @@
+"""From counts to a ranking by edgeR's exact test."""
+
+import numpy as np
+
+from crossdesign.contracts.data import Dataset
+from crossdesign.contracts.outputs import Ranking
+from crossdesign.errors import NotApplicable
+from crossdesign_runner.methods.rnaseq.core.counts import Counts
+from crossdesign_runner.methods.rnaseq.core.edger_classic import common_dispersion, exact_test, tagwise_dispersions
+from crossdesign_runner.methods.rnaseq.core.edger_glm import ave_log_cpm, log2_fold_change
+from crossdesign_runner.methods.rnaseq.core.normalization import tmm_sizes
+from crossdesign_runner.methods.rnaseq.edger import ExactParams
+
+
+def exact(data: Dataset, params: ExactParams, rng: np.random.Generator) -> Ranking:
+    counts = Counts.of(data)
+    sizes = tmm_sizes(counts.y)
+    if params.dispersion is not None:
+        phi, steps = np.full(counts.n_genes, params.dispersion), {}
+    elif counts.residual_df:
+        common = common_dispersion(counts, sizes)
+        abundance = ave_log_cpm(counts, sizes, common)
+        phi = tagwise_dispersions(counts, sizes, common, abundance)
+        steps = {"common_dispersion": common, "ave_log_cpm": abundance, "tagwise_dispersion": phi}
+    else:
+        raise NotApplicable("needs replicates or the parameter 'dispersion', but every group has one sample")
+    return Ranking(
+        log2_fold_change=log2_fold_change(counts, sizes, phi), p_value=exact_test(counts, sizes, phi), steps=steps
+    )
