@@ -34,7 +34,8 @@ class Logrank:
     details: dict[str, Any]
 
     def statistics(self, lanes: Ints) -> Floats:
-        return _statistics(lanes, self.clusters - 1, self.scores, self.weights)[0]
+        statistics: Floats = _statistics(lanes, self.clusters - 1, self.scores, self.weights)[0]
+        return statistics
 
     def observed(self) -> dict[str, Any]:
         """A cluster that is never at risk when someone dies adds no degree of freedom."""

@@ -41,7 +41,7 @@ class Chain:
     def __init__(self, start: Floats, features: int, original: bool) -> None:
         self.latent, self.original = start, original
         self.latent_sum, self.evidence = np.zeros_like(start), np.zeros(start.shape, np.float32)
-        self.precision = np.eye(len(start))
+        self.precision: Floats = np.eye(len(start))
         self.state, self.state_sum = np.zeros((2, features, LOADINGS + len(start)))
 
     def move_patients(self, rng: np.random.Generator) -> None:
@@ -59,7 +59,8 @@ class Chain:
         scaled = standardized(self.latent) * np.sqrt(1 - 1 / self.latent.shape[1])
         self.latent_sum += keep * scaled
         self.squares, self.axes = np.linalg.eigh(scaled @ scaled.T)
-        return self.axes.T @ scaled
+        turned: Floats = self.axes.T @ scaled
+        return turned
 
     def move_features(
         self, data: Observed, products: Floats, odds: float, keep: bool, rng: np.random.Generator

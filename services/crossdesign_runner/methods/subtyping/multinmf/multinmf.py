@@ -126,7 +126,7 @@ def _update_coefficients(coefficients: Floats, products: Floats, overlaps: Float
                     if pulls[layer, i] + coupling * centre > 0:
                         give = 1 / (overlaps[layer, a, a] + coupling)
                         count, pull, slack = count + 1, pull + pulls[layer, i] * give, slack - coupling * give
-                if count == layers or count == free:
+                if count in (layers, free):
                     break
                 centre, free = pull / slack, count
             for layer in range(layers):

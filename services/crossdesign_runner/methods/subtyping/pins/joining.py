@@ -28,7 +28,8 @@ def cut_common(partitions: Ints, max_clusters: int, stage: int, k: int | None = 
         most = min(2 * min(2 * max_clusters, _distinct(partitions) - (stage - 1)), MOST_GROUPS)
         gaps = -np.diff(tree[::-1, 2])
         k = int(gaps[: max(most - 1, 1)].argmax()) + 2
-    return cuts(tree, k)[-1]
+    labels: Ints = cuts(tree, k)[-1]
+    return labels
 
 
 def compromise(partitions: Ints, ks: range, perturbed: Callable[[], Floats]) -> Ints:
