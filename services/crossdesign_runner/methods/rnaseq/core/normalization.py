@@ -62,7 +62,7 @@ def _against(y: Floats, reference: int, whole_ranks: bool) -> Floats:
 def _ratios(y: Floats, total: float, reference: Floats, reference_total: float) -> tuple[Floats, Floats, Floats]:
     """M, A and the variance of M, over the genes with reads in both samples.
 
-    Rounding decides which values tie, so this keeps edgeR's order of operations and, unlike numpy, the C library's log2.
+    Rounding decides which values tie, so this keeps edgeR's order of operations and the C library's log2.
     """
     m, a, variance = np.zeros(len(y)), np.zeros(len(y)), np.zeros(len(y))
     n = 0

@@ -34,6 +34,16 @@ def log1p(x: float) -> float:
 
 
 @inlined
+def exp(x: float) -> float:
+    """For x within 700 of zero, to about 13 digits."""
+    exponent = np.floor(x * (1 / LN2) + 0.5)
+    r = x - exponent * LN2
+    high = 1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800)))))
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * high)))))
+    return float(series * np.int64((np.int32(exponent) + 1023) << 52).view(np.float64))
+
+
+@inlined
 def log_gamma_and_digamma(x: float) -> tuple[float, float]:
     """Stirling's series at x + 8, brought down by the product x (x + 1) ... (x + 7)."""
     u = x * (x + 7)

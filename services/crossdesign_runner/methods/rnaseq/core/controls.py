@@ -1,0 +1,14 @@
+"""Control genes: those that the user or the design declares free of differential expression."""
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Bools
+from crossdesign.contracts.data import Dataset
+from crossdesign.errors import NotApplicable
+
+
+def control_genes(data: Dataset, fewest: int) -> Bools:
+    controls: Bools = data.feature_column("is_control") == 1
+    if (found := np.count_nonzero(controls)) < fewest:
+        raise NotApplicable(f"needs {fewest} or more control genes, but the column 'is_control' marks {found}")
+    return controls

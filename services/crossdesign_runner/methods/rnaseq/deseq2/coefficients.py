@@ -1,0 +1,118 @@
+"""DESeq2's regression on an intercept and group indicators, with its slight ridge and its floor on the means."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Bools, Floats
+from crossdesign_runner.methods.rnaseq.core.counts import Counts
+from crossdesign_runner.methods.rnaseq.core.negative_binomial import groups_log_likelihood, log_likelihood
+from crossdesign_runner.methods.rnaseq.core.special import LN2, fused, log, log_rising
+from crossdesign_runner.methods.rnaseq.deseq2.dispersion import LEAST_MEAN
+
+RIDGE = 1e-6 / LN2**2
+ITERATIONS = 100
+BOUND = 30.0
+
+
+class Coefficients(NamedTuple):
+    """The fold change is the last group over the first. ``rates`` and ``leverage`` are groups x genes.
+
+    A sample's hat value is its weight times its group's ``leverage``.
+    """
+
+    log2_fold_change: Floats
+    standard_error: Floats
+    rates: Floats
+    leverage: Floats
+
+
+def fit_coefficients(counts: Counts, sizes: Floats, phi: Floats) -> Coefficients:
+    start = counts.group_means(np.log(counts.y / sizes[:, None] + 0.1))
+    log_rates, converged = _reweighted_least_squares(counts, sizes, phi, start)
+    for gene in np.flatnonzero(~converged):
+        first = _to_coefficients(log_rates[:, gene]) / LN2
+        if not (np.abs(first) < BOUND).all():
+            first = _to_coefficients(start[:, gene])
+        log_rates[:, gene] = _direct_search(counts.take(np.array([gene])), sizes, phi[[gene]], first)
+
+    rates, units = np.exp(log_rates), np.eye(len(log_rates))[:, :, None]
+    parts = zip(counts.groups, rates, strict=True)
+    weights = np.array([log_likelihood(counts.y[at], sizes[at], rate, phi, LEAST_MEAN)[1] for at, rate in parts])
+    variance = (weights * _solve(weights, units[-1] - units[0]) ** 2).sum(axis=0)
+    leverage = np.array([_solve(weights, unit)[group] for group, unit in enumerate(units)])
+    return Coefficients((log_rates[-1] - log_rates[0]) / LN2, np.sqrt(variance) / LN2, rates, leverage)
+
+
+def _to_coefficients(log_rates: Floats) -> Floats:
+    return np.concatenate([log_rates[:1], log_rates[1:] - log_rates[0]])
+
+
+def _solve(weights: Floats, responses: Floats) -> Floats:
+    """The groups' log rates from their sums of weights and of weighted responses, under the ridge."""
+    pull = RIDGE / (weights[1:] + RIDGE)
+    intercept = responses[0] + (pull * responses[1:]).sum(axis=0)
+    intercept = intercept / (weights[0] + RIDGE + (pull * weights[1:]).sum(axis=0))
+    return np.vstack([intercept, pull * (responses[1:] / RIDGE + intercept)])
+
+
+def _terms_without_means(y: Floats, phi: Floats) -> Floats:
+    terms: Floats = log_rising(y, 1 / phi)[0] + y.sum(axis=0) * np.log(phi) - log_rising(y, np.ones(len(phi)))[0]
+    return terms
+
+
+def _reweighted_least_squares(counts: Counts, sizes: Floats, phi: Floats, start: Floats) -> tuple[Floats, Bools]:
+    """Log rates, and which genes converged. Where a gene stops depends on its whole deviance, constants included."""
+    constant = _terms_without_means(counts.y, phi)
+    log_rates, converged = start.copy(), np.zeros(len(phi), dtype=np.bool_)
+    genes, rates, before = np.arange(len(phi)), np.exp(start), np.full(len(phi), np.inf)
+    for _ in range(ITERATIONS - 1):
+        parts = zip(counts.groups, rates, strict=True)
+        sums = np.array([_working_sums(counts.y[group], sizes[group], rate, phi) for group, rate in parts])
+        log_rates[:, genes] = current = _solve(sums[:, 0], sums[:, 1])
+        diverged = (np.abs(_to_coefficients(current)) > BOUND).any(axis=0)
+        rates = np.exp(np.minimum(current, 2 * BOUND))
+        deviance = -2 * (constant + groups_log_likelihood(counts, sizes, rates, phi, LEAST_MEAN))
+        converged[genes] = settled = ~diverged & (np.abs(deviance - before) < 1e-8 * (np.abs(deviance) + 0.1))
+        if not len(going := np.flatnonzero(~(settled | diverged))):
+            break
+        counts, rates = counts.take(going), rates.take(going, axis=1)
+        genes, phi, constant, before = genes[going], phi[going], constant[going], deviance[going]
+    return log_rates, converged
+
+
+def _direct_search(gene: Counts, sizes: Floats, phi: Floats, start: Floats) -> Floats:
+    """The rare gene that does not converge: L-BFGS-B on its log2 coefficients, without the floor on the means."""
+    from scipy.optimize import minimize  # slow to import, and seldom needed
+
+    def log_rates(coefficients: Floats) -> Floats:
+        return LN2 * np.concatenate([coefficients[:1], coefficients[1:] + coefficients[0]])
+
+    constant = _terms_without_means(gene.y, phi) + len(start) * math.log(1e-6 / (2 * math.pi)) / 2
+
+    def loss(coefficients: Floats) -> float:
+        likelihood = constant + groups_log_likelihood(gene, sizes, np.exp(log_rates(coefficients))[:, None], phi)
+        return float(1e-6 * (coefficients @ coefficients) / 2 - likelihood[0])
+
+    def gradient(coefficients: Floats) -> Floats:
+        return (
+            np.array([loss(coefficients + step) - loss(coefficients - step) for step in 1e-3 * np.eye(len(start))])
+            / 2e-3
+        )
+
+    bounds, options = [(-BOUND, BOUND)] * len(start), {"maxcor": 5, "gtol": 0.0, "maxiter": ITERATIONS}
+    return log_rates(minimize(loss, start, jac=gradient, method="L-BFGS-B", bounds=bounds, options=options).x)
+
+
+@fused
+def _working_sums(y: Floats, sizes: Floats, rate: Floats, phi: Floats) -> tuple[Floats, Floats]:
+    weights, responses = np.zeros(len(rate)), np.zeros(len(rate))
+    for j in range(len(y)):
+        size = sizes[j]
+        for g in range(len(rate)):
+            mu = max(size * rate[g], LEAST_MEAN)
+            shrink = 1 / (1 + phi[g] * mu)
+            weights[g] += mu * shrink
+            responses[g] += (mu * log(mu / size) + y[j, g] - mu) * shrink
+    return weights, responses

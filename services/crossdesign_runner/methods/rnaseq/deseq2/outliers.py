@@ -1,0 +1,82 @@
+"""Counts with a large Cook's distance: replaced in large groups, and the end of a gene's test in smaller ones."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import fdtri
+
+from crossdesign.contracts.arrays import Bools, Floats
+from crossdesign_runner.methods.rnaseq.core.counts import Counts
+from crossdesign_runner.methods.rnaseq.deseq2.coefficients import Coefficients
+from crossdesign_runner.methods.rnaseq.deseq2.dispersion import LEAST_MEAN
+
+FEWEST_TO_JUDGE, FEWEST_TO_REPLACE = 3, 7
+
+
+def cooks_distances(counts: Counts, sizes: Floats, fit: Coefficients, phi: Floats) -> Floats:
+    """Samples x genes; NaN if no group is large enough to tell an outlier."""
+    distances = np.full(counts.y.shape, np.nan)
+    if counts.group_sizes.max() < FEWEST_TO_JUDGE:
+        return distances
+    robust = _robust_dispersion(counts, sizes)
+    for group, rate, leverage in zip(counts.groups, fit.rates, fit.leverage, strict=True):
+        for j in range(group.start, group.stop):
+            mu = sizes[j] * rate
+            hat = leverage / (1 / np.maximum(mu, LEAST_MEAN) + phi)
+            pearson = (counts.y[j] - mu) ** 2 / (mu + robust * mu**2)
+            distances[j] = pearson / len(counts.groups) * hat / (1 - hat) ** 2
+    return distances
+
+
+def replace_counts(counts: Counts, sizes: Floats, distances: Floats) -> tuple[Counts, Bools]:
+    """The counts with the large groups' outliers set to a trimmed mean, and the genes that have any outlier."""
+    replaceable = counts.per_sample(counts.group_sizes) >= FEWEST_TO_REPLACE
+    if not replaceable.any():
+        return counts, np.zeros(counts.n_genes, dtype=np.bool_)
+    outlying = distances > _cutoff(counts)
+    genes, y = outlying.any(axis=0), counts.y.copy()
+    typical = np.floor(sizes[:, None] * _trimmed_mean(y[:, genes] / sizes[:, None], 0.2))
+    y[:, genes] = np.where(outlying[:, genes] & replaceable[:, None], typical, y[:, genes])
+    return replace(counts, y=y), genes
+
+
+def largest_distance(counts: Counts, distances: Floats, refitted: bool) -> Floats:
+    """Over the samples that can be judged. After a refit, those of large groups no longer count."""
+    sizes = counts.per_sample(counts.group_sizes)
+    judged, replaceable = sizes >= FEWEST_TO_JUDGE, refitted & (sizes >= FEWEST_TO_REPLACE)
+    if not judged.any() or replaceable.all():
+        return np.full(counts.n_genes, np.nan)
+    largest: Floats = distances[judged & ~replaceable].max(axis=0, initial=0.0)
+    return largest
+
+
+def untestable(counts: Counts, distances: Floats, largest: Floats) -> Bools:
+    """With two groups, an outlier is let pass if three or more of its gene's counts are higher."""
+    flagged = largest > _cutoff(counts)
+    if len(counts.groups) == 2:
+        y = counts.y[:, flagged]
+        outlier = np.take_along_axis(y, distances[:, flagged].argmax(axis=0, keepdims=True), axis=0)
+        flagged[flagged.copy()] = (y > outlier).sum(axis=0) < 3
+    return flagged
+
+
+def _cutoff(counts: Counts) -> float:
+    return float(fdtri(len(counts.groups), counts.residual_df, 0.99))
+
+
+def _robust_dispersion(counts: Counts, sizes: Floats) -> Floats:
+    normalised, variance = counts.y / sizes[:, None], np.zeros(counts.n_genes)
+    for group, n in zip(counts.groups, counts.group_sizes, strict=True):
+        if n >= FEWEST_TO_JUDGE:
+            trim, scale = (1 / 3, 2.04) if n == 3 else (1 / 4, 1.86) if n <= 23 else (1 / 8, 1.51)
+            squares = (normalised[group] - _trimmed_mean(normalised[group], trim)) ** 2
+            variance = np.maximum(variance, scale * _trimmed_mean(squares, trim))
+    mean = normalised.mean(axis=0)
+    dispersion: Floats = np.maximum((variance - mean) / mean**2, 0.04)
+    return dispersion
+
+
+def _trimmed_mean(values: Floats, trim: float) -> Floats:
+    cut = int(len(values) * trim)
+    means: Floats = np.sort(values, axis=0)[cut : len(values) - cut].mean(axis=0)
+    return means

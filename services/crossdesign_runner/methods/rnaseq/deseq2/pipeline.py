@@ -1,0 +1,104 @@
+"""DESeq2 (Love et al. 2014) for one factor."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy.special import ndtr
+
+from crossdesign.contracts.arrays import Bools, Floats
+from crossdesign.contracts.data import Dataset
+from crossdesign.contracts.outputs import Ranking
+from crossdesign.plugins import Params
+from crossdesign_runner.methods.rnaseq.core.counts import Counts, among_all
+from crossdesign_runner.methods.rnaseq.core.negative_binomial import chi_square_tail, groups_log_likelihood
+from crossdesign_runner.methods.rnaseq.core.normalization import median_of_ratios
+from crossdesign_runner.methods.rnaseq.deseq2 import outliers
+from crossdesign_runner.methods.rnaseq.deseq2.coefficients import fit_coefficients
+from crossdesign_runner.methods.rnaseq.deseq2.dispersion import Likelihood, gene_wise, shrunk
+from crossdesign_runner.methods.rnaseq.deseq2.filtering import adjust_with_filter
+from crossdesign_runner.methods.rnaseq.deseq2.prior import Prior, fit_prior
+
+
+@dataclass(frozen=True)
+class Genes:
+    """A value per gene, under DESeq2's names."""
+
+    base_mean: Floats
+    disp_gene: Floats
+    disp_fit: Floats
+    disp_outlier: Bools
+    dispersion: Floats
+    log2_fold_change: Floats
+    lfc_se: Floats
+    statistic: Floats
+    p_value: Floats
+
+
+def deseq2(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
+    counts = Counts.of(data)
+    sizes, expressed = median_of_ratios(counts.y), counts.y.any(axis=0)
+    counts = counts.take(expressed)
+    genes, prior, cooks = _analyse(counts, sizes)
+    cleaned, replaced = outliers.replace_counts(counts, sizes, cooks)
+    refitted = _redo(genes, cleaned, replaced, sizes, prior)
+    max_cooks = outliers.largest_distance(counts, cooks, refitted)
+    genes.p_value[outliers.untestable(counts, cooks, max_cooks)] = np.nan
+    _report_no_change(genes, replaced & ~cleaned.y.any(axis=0))
+
+    columns = {**vars(genes), "max_cooks": max_cooks}
+    steps = {name: among_all(values, expressed) for name, values in columns.items()}
+    steps["base_mean"][~expressed] = 0.0
+    adjusted, threshold = adjust_with_filter(steps["p_value"], steps["base_mean"])
+    return Ranking(
+        log2_fold_change=steps["log2_fold_change"],
+        statistic=steps["statistic"],
+        p_value=steps["p_value"],
+        adjusted_p_value=adjusted,
+        steps={
+            **steps,
+            "replaced": among_all(replaced, expressed) == 1,
+            "var_log_disp": prior.spread,
+            "disp_prior_var": prior.variance,
+            "filter_threshold": threshold,
+        },
+    )
+
+
+def _analyse(counts: Counts, sizes: Floats, prior: Prior | None = None) -> tuple[Genes, Prior, Floats]:
+    """Dispersions, tests and Cook's distances of genes that have reads."""
+    normalised = counts.y / sizes[:, None]
+    base_mean = normalised.mean(axis=0)
+    likelihood = Likelihood(counts, sizes, counts.group_means(normalised))
+    own = gene_wise(likelihood, normalised)
+    prior = prior or fit_prior(base_mean, own, counts.residual_df)
+    trend = prior.trend(base_mean)
+    far_above = np.log(own / trend) > 2 * np.sqrt(prior.spread)
+    phi = np.where(far_above, own, shrunk(likelihood, own, trend, prior.variance))
+    fit = fit_coefficients(counts, sizes, phi)
+    if len(counts.groups) == 2:
+        statistic = fit.log2_fold_change / fit.standard_error
+        p_value = 2 * ndtr(-np.abs(statistic))
+    else:
+        reduced = groups_log_likelihood(counts.pooled(), sizes, base_mean[None], phi)
+        statistic = 2 * (groups_log_likelihood(counts, sizes, fit.rates, phi) - reduced)
+        p_value = chi_square_tail(statistic, len(counts.groups) - 1)
+    genes = Genes(base_mean, own, trend, far_above, phi, fit.log2_fold_change, fit.standard_error, statistic, p_value)
+    return genes, prior, outliers.cooks_distances(counts, sizes, fit, phi)
+
+
+def _redo(genes: Genes, cleaned: Counts, replaced: Bools, sizes: Floats, prior: Prior) -> bool:
+    """Analyse the genes with replaced counts again, in place, under the same prior. Says whether there were any."""
+    again = replaced & cleaned.y.any(axis=0)
+    if not again.any():
+        return False
+    redone, _, _ = _analyse(cleaned.take(again), sizes, prior)
+    for field in fields(Genes):
+        getattr(genes, field.name)[again] = getattr(redone, field.name)
+    return True
+
+
+def _report_no_change(genes: Genes, emptied: Bools) -> None:
+    """For genes whose only reads were replaced."""
+    for values in (genes.base_mean, genes.log2_fold_change, genes.lfc_se, genes.statistic):
+        values[emptied] = 0.0
+    genes.p_value[emptied] = 1.0

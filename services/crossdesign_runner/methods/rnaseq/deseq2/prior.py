@@ -1,0 +1,100 @@
+"""The log-normal prior of the dispersions: its trend with the mean, and its variance."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import zeta
+
+from crossdesign.contracts.arrays import Floats
+from crossdesign.errors import MethodError
+from crossdesign_runner.methods.rnaseq.core.local_fit import Curve, fit_parabola, local_parabolas, windows
+from crossdesign_runner.methods.rnaseq.deseq2.dispersion import LEAST_DISPERSION
+
+LEAST_VARIANCE = 0.25
+LARGEST_SIMULATED_DF = 3
+
+
+class Prior(NamedTuple):
+    """``spread`` is the variance of the log estimates around the trend; ``variance`` leaves out sampling error."""
+
+    trend: Curve
+    spread: float
+    variance: float
+
+
+def fit_prior(means: Floats, estimates: Floats, df: int) -> Prior:
+    usable = estimates > 100 * LEAST_DISPERSION
+    if not usable.any():
+        raise MethodError("No gene varies more than Poisson counts do, so DESeq2 cannot fit its dispersion trend.")
+    means, estimates = means[usable], estimates[usable]
+    trend = _parametric_trend(means, estimates) or _local_trend(means, estimates)
+    residuals = np.log(estimates / trend(means))
+    spread = float(1.4826 * np.median(np.abs(residuals - np.median(residuals)))) ** 2
+    variance = spread - float(zeta(2, df / 2)) if df > LARGEST_SIMULATED_DF else _simulated_variance(residuals, df)
+    return Prior(trend, spread, max(variance, LEAST_VARIANCE))
+
+
+def _parametric_trend(means: Floats, estimates: Floats) -> Curve | None:
+    """a + b / mean, refitted without the genes that lie far from it. None if the fit fails."""
+    design, coefficients = np.array([np.ones_like(means), 1 / means]), np.array([0.1, 1.0])
+    for _ in range(11):
+        ratios, before = estimates / (coefficients @ design), coefficients
+        near = (ratios > 1e-4) & (ratios < 15)
+        if np.count_nonzero(near) < 2:
+            return None
+        coefficients, converged = _gamma_regression(design.compress(near, axis=1), estimates[near], before)
+        if not (coefficients > 0).all():
+            return None
+        if converged and (np.log(coefficients / before) ** 2).sum() < 1e-6:
+            break
+    else:
+        return None
+    return lambda mean: coefficients[0] + coefficients[1] / mean
+
+
+def _gamma_regression(design: Floats, y: Floats, coefficients: Floats) -> tuple[Floats, bool]:
+    """Fisher scoring with the identity link. A step that makes a mean negative is halved."""
+    before = np.inf
+    for _ in range(26):
+        mu = coefficients @ design
+        deviance = 2 * (y / mu - 1 - np.log(y / mu)).sum()
+        if abs(deviance - before) < 1e-8 * (abs(deviance) + 0.1):
+            return coefficients, True
+        before, weighted = deviance, design / mu**2
+        step = np.linalg.lstsq(weighted @ design.T, weighted @ y)[0] - coefficients
+        while ((coefficients + step) @ design <= 0).any():
+            step /= 2
+        coefficients = coefficients + step
+    return coefficients, False
+
+
+def _local_trend(means: Floats, estimates: Floats) -> Curve:
+    x, y = np.log(means), np.log(estimates)
+    curve = local_parabolas(windows(x, span=0.7), y, means, curvature=float(fit_parabola(x, y, means)[2]))
+    return lambda mean: np.exp(curve(np.log(mean)))
+
+
+def _simulated_variance(residuals: Floats, df: int) -> float:
+    """With few degrees of freedom the residuals are far from normal: take the variance whose simulation is nearest."""
+    observed = np.histogram(residuals, bins=40, range=(-10, 10))[0]
+    observed, simulated = observed / max(observed.sum(), 1), _histograms()[df - 1]
+    least = np.minimum(
+        simulated.min(axis=1, where=simulated > 0, initial=1.0, keepdims=True),
+        observed.min(where=observed > 0, initial=1.0),
+    )
+    divergence = np.log((observed + least) / (simulated + least)) @ observed
+    # loess halves the 200 points five times, and widens their range by half a percent at each end.
+    variances, candidates = np.linspace(0, 8, 200), np.linspace(0, 8, 1000)
+    vertices = np.array([-0.04, *variances[np.arange(1, 32) * 25 // 4 - (np.arange(1, 32) % 4 == 0)], 8.04])
+    smooth = local_parabolas(windows(variances, 0.2, vertices), divergence)
+    return float(candidates[smooth(candidates).argmin()])
+
+
+@cache
+def _histograms() -> Floats:
+    """Shares of simulated residuals: degrees of freedom x prior variances x bins."""
+    counts = np.loadtxt(Path(__file__).with_name("tables") / "log_dispersion_histograms.tsv")[:, 1:]
+    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
+    return shares.reshape(LARGEST_SIMULATED_DF, 200, 40)

@@ -1,0 +1,101 @@
+"""The first DESeq (Anders and Huber 2010), with its local dispersion fit."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Floats
+from crossdesign.contracts.data import Dataset
+from crossdesign.contracts.outputs import Ranking
+from crossdesign.plugins import Params
+from crossdesign_runner.methods.rnaseq.core.conditional import doubled_tail
+from crossdesign_runner.methods.rnaseq.core.counts import Counts, among_all
+from crossdesign_runner.methods.rnaseq.core.local_fit import fit_parabola, join_parabolas, windows
+from crossdesign_runner.methods.rnaseq.core.normalization import median_of_ratios
+
+
+def deseq(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
+    """Without replicates, the samples stand in as replicates of each other, and only the fitted dispersion is used."""
+    counts = Counts.of(data)
+    sizes, expressed = median_of_ratios(counts.y), counts.y.any(axis=0)
+    counts = counts.take(expressed)
+    normalised = counts.y / sizes[:, None]
+    mean, variance = normalised.mean(axis=0), _variance(counts if counts.residual_df else counts.pooled(), normalised)
+
+    def dispersion(variance: Floats) -> Floats:
+        excess: Floats = (variance - np.mean(1 / sizes) * mean) / mean**2
+        return excess
+
+    own = dispersion(variance)
+    fitted = _unbiased(np.maximum(dispersion(_smooth_variance(np.log(mean), variance)), 1e-8), counts.n_samples)
+    phi = np.maximum(own, fitted) if counts.residual_df else fitted
+    first, second = counts.group_means(normalised)
+    with np.errstate(divide="ignore"):
+        change = np.log2(second / first)
+    steps = {"disp_gene": own, "disp_fit": fitted, "dispersion": phi}
+    return Ranking(
+        log2_fold_change=among_all(change, expressed),
+        p_value=among_all(_exact_test(counts, sizes, mean, phi), expressed),
+        steps={name: among_all(values, expressed) for name, values in steps.items()},
+    )
+
+
+def _variance(counts: Counts, normalised: Floats) -> Floats:
+    residuals = normalised - counts.per_sample(counts.group_means(normalised))
+    pooled: Floats = (residuals**2).sum(axis=0) / counts.residual_df
+    return pooled
+
+
+def _smooth_variance(x: Floats, variance: Floats) -> Floats:
+    local = windows(x, span=0.7)
+    fits = [
+        _gamma_parabola(offsets[weights > 0], variance[weights > 0], weights[weights > 0])
+        for offsets, weights in zip(local.offsets, local.weights, strict=True)
+    ]
+    return np.exp(join_parabolas(local, np.array(fits))(x))
+
+
+def _gamma_parabola(x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Gamma regression with the log link, by Newton's method with halving."""
+    design, y = np.array([np.ones_like(x), x, x * x]), np.maximum(y, 1e-100)
+
+    def loss(coefficients: Floats) -> float:
+        linear = np.clip(coefficients @ design, -300.0, 300.0)
+        return float(weights @ (y * np.exp(-linear) + linear))
+
+    coefficients = fit_parabola(x, np.log(y + np.median(y) / 10), weights)
+    for _ in range(50):
+        ratios, before = y * np.exp(-np.clip(coefficients @ design, -300.0, 300.0)), loss(coefficients)
+        step = np.linalg.lstsq((design * (weights * ratios)) @ design.T, design @ (weights * (ratios - 1)))[0]
+        while np.abs(step).max() > 1e-7 and loss(coefficients + step) > before:
+            step /= 2
+        coefficients = coefficients + step
+        if np.abs(step).max() < 1e-6:
+            break
+    return coefficients
+
+
+def _unbiased(phi: Floats, samples: int) -> Floats:
+    """Moment estimates from few samples are too low. Beyond its table, the correction goes on as a power law."""
+    table = _log_corrections()
+    if samples > table.shape[1]:
+        return phi
+    raw, corrected, logs = table[:, 0], table[:, samples - 1], np.log(np.maximum(phi, 0.02))
+    beyond = np.maximum(logs - raw[-1], 0.0) * (corrected[-1] - corrected[-2]) / (raw[-1] - raw[-2])
+    return np.where(phi > 0.02, np.exp(np.interp(logs, raw, corrected) + beyond), phi)
+
+
+@cache
+def _log_corrections() -> Floats:
+    logs: Floats = np.log(np.loadtxt(Path(__file__).with_name("tables") / "deseq_bias_correction.tsv", skiprows=1))
+    return logs
+
+
+def _exact_test(counts: Counts, sizes: Floats, mean: Floats, phi: Floats) -> Floats:
+    """Each group's sum is taken as negative binomial, and the test conditions on their total."""
+    sums, exposure = counts.group_sums(counts.y), counts.group_sums(sizes)[:, None]
+    mu = mean * exposure
+    size = 1 / np.maximum(phi * counts.group_sums(sizes**2)[:, None] / exposure**2, 1e-8 / mu)
+    chances, rates = mu / (mu + size), sums / exposure
+    return doubled_tail(sums, size, chances[0] / chances[1], lower=rates[0] < rates[1])
