@@ -48,7 +48,9 @@ def exact_test(counts: Counts, sizes: Floats, phi: Floats) -> Floats:
     large = (rounded > LARGE_SUM).all(axis=0)
     excess = rounded[0] * n[1] - rounded[1] * n[0]
     small = ~large & (excess != 0)
-    observed = np.maximum(rounded.compress(small, axis=1), 0.0)
+    # A mapped sum can be negative. It then counts as zero, and the total stays.
+    observed = rounded.compress(small, axis=1)
+    observed = np.clip(observed, 0.0, np.maximum(observed.sum(axis=0), 0.0))
     p_value[small] = doubled_tail(observed, n / phi[small], np.ones(observed.shape[1]), excess[small] < 0)
 
     sums = sums[:, large]

@@ -7,7 +7,7 @@ import numpy as np
 
 from crossdesign.contracts.arrays import Bools, Floats
 from crossdesign_runner.methods.rnaseq.core.counts import Counts
-from crossdesign_runner.methods.rnaseq.core.negative_binomial import groups_log_likelihood, log_likelihood
+from crossdesign_runner.methods.rnaseq.core.negative_binomial import groups_log_likelihood
 from crossdesign_runner.methods.rnaseq.core.special import LN2, fused, log, log_rising
 from crossdesign_runner.methods.rnaseq.deseq2.dispersion import LEAST_MEAN
 
@@ -17,32 +17,37 @@ BOUND = 30.0
 
 
 class Coefficients(NamedTuple):
-    """The fold change is the last group over the first. ``rates`` and ``leverage`` are groups x genes.
-
-    A sample's hat value is its weight times its group's ``leverage``.
-    """
+    """The fold change is the last group over the first. ``rates`` is groups x genes and ``hats`` samples x genes."""
 
     log2_fold_change: Floats
     standard_error: Floats
     rates: Floats
-    leverage: Floats
+    hats: Floats
 
 
 def fit_coefficients(counts: Counts, sizes: Floats, phi: Floats) -> Coefficients:
     start = counts.group_means(np.log(counts.y / sizes[:, None] + 0.1))
-    log_rates, converged = _reweighted_least_squares(counts, sizes, phi, start)
-    for gene in np.flatnonzero(~converged):
+    log_rates, converged, diverged = _reweighted_least_squares(counts, sizes, phi, start)
+    weights, units = _weights(counts, sizes, log_rates, phi), np.eye(len(start))[:, :, None]
+    sums = counts.group_sums(weights)
+    hats = weights * counts.per_sample(np.array([_solve(sums, unit)[group] for group, unit in enumerate(units)]))
+
+    # As in DESeq2, a gene that needs the direct search keeps its hat values.
+    rest = np.flatnonzero(~converged)
+    for gene in rest:
         first = _to_coefficients(log_rates[:, gene]) / LN2
-        if not (np.abs(first) < BOUND).all():
+        if diverged[gene] or (np.abs(first) >= BOUND).any():
             first = _to_coefficients(start[:, gene])
         log_rates[:, gene] = _direct_search(counts.take(np.array([gene])), sizes, phi[[gene]], first)
+    sums[:, rest] = counts.group_sums(_weights(counts, sizes, log_rates[:, rest], phi[rest]))
 
-    rates, units = np.exp(log_rates), np.eye(len(log_rates))[:, :, None]
-    parts = zip(counts.groups, rates, strict=True)
-    weights = np.array([log_likelihood(counts.y[at], sizes[at], rate, phi, LEAST_MEAN)[1] for at, rate in parts])
-    variance = (weights * _solve(weights, units[-1] - units[0]) ** 2).sum(axis=0)
-    leverage = np.array([_solve(weights, unit)[group] for group, unit in enumerate(units)])
-    return Coefficients((log_rates[-1] - log_rates[0]) / LN2, np.sqrt(variance) / LN2, rates, leverage)
+    variance = (sums * _solve(sums, units[-1] - units[0]) ** 2).sum(axis=0)
+    return Coefficients((log_rates[-1] - log_rates[0]) / LN2, np.sqrt(variance) / LN2, np.exp(log_rates), hats)
+
+
+def _weights(counts: Counts, sizes: Floats, log_rates: Floats, phi: Floats) -> Floats:
+    weights: Floats = 1 / (1 / np.maximum(sizes[:, None] * counts.per_sample(np.exp(log_rates)), LEAST_MEAN) + phi)
+    return weights
 
 
 def _to_coefficients(log_rates: Floats) -> Floats:
@@ -62,24 +67,29 @@ def _terms_without_means(y: Floats, phi: Floats) -> Floats:
     return terms
 
 
-def _reweighted_least_squares(counts: Counts, sizes: Floats, phi: Floats, start: Floats) -> tuple[Floats, Bools]:
-    """Log rates, and which genes converged. Where a gene stops depends on its whole deviance, constants included."""
+def _reweighted_least_squares(counts: Counts, sizes: Floats, phi: Floats, start: Floats) -> tuple[Floats, Bools, Bools]:
+    """The last log rates within bounds, which genes converged, and which left the bounds.
+
+    Where a gene stops depends on its whole deviance, constants included.
+    """
     constant = _terms_without_means(counts.y, phi)
-    log_rates, converged = start.copy(), np.zeros(len(phi), dtype=np.bool_)
+    log_rates, (converged, diverged) = start.copy(), np.zeros((2, len(phi)), dtype=np.bool_)
     genes, rates, before = np.arange(len(phi)), np.exp(start), np.full(len(phi), np.inf)
-    for _ in range(ITERATIONS - 1):
+    for iteration in range(1, ITERATIONS + 1):
         parts = zip(counts.groups, rates, strict=True)
         sums = np.array([_working_sums(counts.y[group], sizes[group], rate, phi) for group, rate in parts])
-        log_rates[:, genes] = current = _solve(sums[:, 0], sums[:, 1])
-        diverged = (np.abs(_to_coefficients(current)) > BOUND).any(axis=0)
-        rates = np.exp(np.minimum(current, 2 * BOUND))
+        current = _solve(sums[:, 0], sums[:, 1])
+        diverged[genes] = outside = (np.abs(_to_coefficients(current)) > BOUND).any(axis=0)
+        current[:, outside] = log_rates[:, genes[outside]]
+        log_rates[:, genes], rates = current, np.exp(current)
         deviance = -2 * (constant + groups_log_likelihood(counts, sizes, rates, phi, LEAST_MEAN))
-        converged[genes] = settled = ~diverged & (np.abs(deviance - before) < 1e-8 * (np.abs(deviance) + 0.1))
-        if not len(going := np.flatnonzero(~(settled | diverged))):
+        settled = np.abs(deviance - before) < 1e-8 * (np.abs(deviance) + 0.1)
+        converged[genes] = settled & ~outside & (iteration < ITERATIONS)
+        if not len(going := np.flatnonzero(~(settled | outside))):
             break
         counts, rates = counts.take(going), rates.take(going, axis=1)
         genes, phi, constant, before = genes[going], phi[going], constant[going], deviance[going]
-    return log_rates, converged
+    return log_rates, converged, diverged
 
 
 def _direct_search(gene: Counts, sizes: Floats, phi: Floats, start: Floats) -> Floats:

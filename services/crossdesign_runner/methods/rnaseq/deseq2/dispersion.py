@@ -102,8 +102,11 @@ def _ascend(objective: Likelihood, start: Floats) -> Ascent:
         proposed = np.clip(free := at + stride * slope, -30.0, 10.0)
         np.divide(proposed - at, slope, out=stride, where=proposed != free)
         new_value, new_slope = objective(proposed)
-        better = new_value >= value + 1e-4 * stride * slope**2
-        done = better & ((new_value - value < 1e-6) | (proposed < np.log(LEAST_DISPERSION / 10)))
+        # Over a tiny step the difference of the values is rounding error, but the slopes still tell the gain.
+        step = proposed - at
+        gain = np.where(np.abs(step) < 1e-4, step * (slope + new_slope) / 2, new_value - value)
+        better = (gain >= 1e-4 * stride * slope**2) | (step == 0)
+        done = better & ((gain < 1e-6) | (proposed < np.log(LEAST_DISPERSION / 10)))
         at, value, slope = np.where(better, (proposed, new_value, new_slope), (at, value, slope))
         accepted += better
         stride = np.where(better, np.minimum(1.1 * stride, 1.0) / (1 + (accepted % 5 == 0)), stride / 2)

@@ -8,21 +8,19 @@ from scipy.special import fdtri
 from crossdesign.contracts.arrays import Bools, Floats
 from crossdesign_runner.methods.rnaseq.core.counts import Counts
 from crossdesign_runner.methods.rnaseq.deseq2.coefficients import Coefficients
-from crossdesign_runner.methods.rnaseq.deseq2.dispersion import LEAST_MEAN
 
 FEWEST_TO_JUDGE, FEWEST_TO_REPLACE = 3, 7
 
 
-def cooks_distances(counts: Counts, sizes: Floats, fit: Coefficients, phi: Floats) -> Floats:
+def cooks_distances(counts: Counts, sizes: Floats, fit: Coefficients) -> Floats:
     """Samples x genes; NaN if no group is large enough to tell an outlier."""
     distances = np.full(counts.y.shape, np.nan)
     if counts.group_sizes.max() < FEWEST_TO_JUDGE:
         return distances
     robust = _robust_dispersion(counts, sizes)
-    for group, rate, leverage in zip(counts.groups, fit.rates, fit.leverage, strict=True):
+    for group, rate in zip(counts.groups, fit.rates, strict=True):
         for j in range(group.start, group.stop):
-            mu = sizes[j] * rate
-            hat = leverage / (1 / np.maximum(mu, LEAST_MEAN) + phi)
+            mu, hat = sizes[j] * rate, fit.hats[j]
             pearson = (counts.y[j] - mu) ** 2 / (mu + robust * mu**2)
             distances[j] = pearson / len(counts.groups) * hat / (1 - hat) ** 2
     return distances

@@ -45,7 +45,7 @@ def deseq2(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
     genes.p_value[outliers.untestable(counts, cooks, max_cooks)] = np.nan
     _report_no_change(genes, replaced & ~cleaned.y.any(axis=0))
 
-    columns = {**vars(genes), "max_cooks": max_cooks}
+    columns = {**vars(genes), "max_cooks": max_cooks, "replaced": replaced}
     steps = {name: among_all(values, expressed) for name, values in columns.items()}
     steps["base_mean"][~expressed] = 0.0
     adjusted, threshold = adjust_with_filter(steps["p_value"], steps["base_mean"])
@@ -56,7 +56,6 @@ def deseq2(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
         adjusted_p_value=adjusted,
         steps={
             **steps,
-            "replaced": among_all(replaced, expressed) == 1,
             "var_log_disp": prior.spread,
             "disp_prior_var": prior.variance,
             "filter_threshold": threshold,
@@ -83,7 +82,7 @@ def _analyse(counts: Counts, sizes: Floats, prior: Prior | None = None) -> tuple
         statistic = 2 * (groups_log_likelihood(counts, sizes, fit.rates, phi) - reduced)
         p_value = chi_square_tail(statistic, len(counts.groups) - 1)
     genes = Genes(base_mean, own, trend, far_above, phi, fit.log2_fold_change, fit.standard_error, statistic, p_value)
-    return genes, prior, outliers.cooks_distances(counts, sizes, fit, phi)
+    return genes, prior, outliers.cooks_distances(counts, sizes, fit)
 
 
 def _redo(genes: Genes, cleaned: Counts, replaced: Bools, sizes: Floats, prior: Prior) -> bool:

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from crossdesign.contracts.arrays import Floats
 from crossdesign.contracts.data import Dataset
@@ -77,19 +78,18 @@ def _gamma_parabola(x: Floats, y: Floats, weights: Floats) -> Floats:
 
 
 def _unbiased(phi: Floats, samples: int) -> Floats:
-    """Moment estimates from few samples are too low. Beyond its table, the correction goes on as a power law."""
-    table = _log_corrections()
+    """Moment estimates from few samples are too low. Beyond its table, the correction goes on as a parabola."""
+    table = _corrections()
     if samples > table.shape[1]:
         return phi
-    raw, corrected, logs = table[:, 0], table[:, samples - 1], np.log(np.maximum(phi, 0.02))
-    beyond = np.maximum(logs - raw[-1], 0.0) * (corrected[-1] - corrected[-2]) / (raw[-1] - raw[-2])
-    return np.where(phi > 0.02, np.exp(np.interp(logs, raw, corrected) + beyond), phi)
+    raw, corrected = table[:, 0], table[:, samples - 1]
+    beyond = np.polyval(np.polyfit(raw[-20:], corrected[-20:], 2), phi)
+    return np.select([phi <= raw[0], phi <= raw[-1]], [phi, CubicSpline(raw, corrected)(phi)], beyond)
 
 
 @cache
-def _log_corrections() -> Floats:
-    logs: Floats = np.log(np.loadtxt(Path(__file__).with_name("tables") / "deseq_bias_correction.tsv", skiprows=1))
-    return logs
+def _corrections() -> Floats:
+    return np.loadtxt(Path(__file__).with_name("tables") / "deseq_bias_correction.tsv", skiprows=1)
 
 
 def _exact_test(counts: Counts, sizes: Floats, mean: Floats, phi: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Hypothesis-testing normalisation (Zhou et al. 2017): the factor at which control genes are rejected as they should be.
+"""Hypothesis-testing normalisation (Zhou et al. 2017): the factor at which a test keeps its level on controls.
 
 The share of rejections is a step function of the factor, so ties are the rule. The lowest factor wins them.
 """
