@@ -18,11 +18,12 @@ class Text:
 
 @dataclass(frozen=True)
 class Table:
-    """Shown on the page. With a ``name`` it is also written in full as ``<name>.csv``."""
+    """With a ``name`` it is also written as ``<name>.csv``. A ``folded`` one opens on a click."""
 
     caption: str
     frame: pd.DataFrame
     name: str | None = None
+    folded: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,33 @@
-"""Cross-design validation of omics methods."""
+"""Cross-design validation of omics methods.
+
+The verbs of the command line, for Python. Each is imported on first use, so that importing this package is cheap.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crossdesign.api.listing import listed as list
+    from crossdesign.api.result import Result
+    from crossdesign.api.single import apply, simulate
+    from crossdesign.api.studies import cross, dry_run, run
+    from crossdesign.errors import CrossdesignError
+
+_ADDRESSES = {
+    "CrossdesignError": "errors:CrossdesignError",
+    "Result": "api.result:Result",
+    "apply": "api.single:apply",
+    "cross": "api.studies:cross",
+    "dry_run": "api.studies:dry_run",
+    "list": "api.listing:listed",
+    "run": "api.studies:run",
+    "simulate": "api.single:simulate",
+}
+__all__ = ["CrossdesignError", "Result", "apply", "cross", "dry_run", "list", "run", "simulate"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ADDRESSES:
+        raise AttributeError(f"module 'crossdesign' has no attribute '{name}'")
+    module, _, attribute = _ADDRESSES[name].partition(":")
+    return getattr(importlib.import_module(f"crossdesign.{module}"), attribute)

@@ -1,6 +1,10 @@
 """A clock that stands still during one-off costs, such as compiling, so that they do not count as a run's time."""
 
 import time
+from collections.abc import Callable
+
+listeners: list[Callable[[], None]] = []
+"""Called when the clock stops or starts again."""
 
 _depth = 0
 _paused_at = 0.0
@@ -13,9 +17,11 @@ def now() -> float:
 
 def pause() -> None:
     global _depth, _paused_at
-    if not _depth:
-        _paused_at = time.perf_counter()
     _depth += 1
+    if _depth == 1:
+        _paused_at = time.perf_counter()
+        for listener in listeners:
+            listener()
 
 
 def resume() -> None:
@@ -23,3 +29,9 @@ def resume() -> None:
     _depth -= 1
     if not _depth:
         _skipped += time.perf_counter() - _paused_at
+        for listener in listeners:
+            listener()
+
+
+def is_running() -> bool:
+    return not _depth

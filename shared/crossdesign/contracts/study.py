@@ -2,8 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+import pydantic
+from pydantic import Discriminator, Field, JsonValue, model_validator
 
+from crossdesign.contracts.base import Contract
 from crossdesign.plugins.declarations import Direction, Reference
 from crossdesign.tasks import TaskName
 
@@ -12,10 +14,6 @@ Count = Annotated[int, Field(ge=1, le=10_000_000)]
 Tag = str | int | float | bool
 Grid = dict[str, Annotated[list[JsonValue], Field(min_length=1)]]
 USER_DATA = "user"
-
-
-class Contract(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
 class Use(Contract):
@@ -114,6 +112,12 @@ class Design(Contract):
     keep_outputs: bool = Field(True, description="Keep outputs in the store, so that new criteria need no new runs.")
 
 
+NamedOrFull = Annotated[
+    Annotated[str, pydantic.Tag("<name>")] | Annotated[Design, pydantic.Tag("<design>")],
+    Discriminator(lambda value: "<name>" if isinstance(value, str) else "<design>"),
+]
+
+
 class Limits(Contract):
     """Per run."""
 
@@ -140,7 +144,7 @@ class Study(Contract):
 
     version: Literal[1] = 1
     name: Label | None = None
-    designs: list[str | Design] = Field(min_length=1, description="Built-in names, design files, or designs in full.")
+    designs: list[NamedOrFull] = Field(min_length=1, description="Built-in names, design files, or designs in full.")
     methods: list[Interest] = Field([], description="Methods of interest, added to every design.")
     criteria: list[CriterionEntry] = Field([], description="Added to every design.")
     cross: bool = Field(False, description="Swap data, competitors and criteria between the designs.")

@@ -11,6 +11,7 @@ from crossdesign.contracts.data import Dataset, Layer, Part
 from crossdesign.contracts.outputs import Clustering, Fit, Output, Prediction, Ranking
 from crossdesign.errors import MethodError, NotApplicable
 from crossdesign.plugins import Method, Params
+from crossdesign.store import codec
 from crossdesign.tasks import TASKS
 
 LARGEST_LOG_VALUE = 100.0
@@ -42,6 +43,24 @@ def with_given(params: Mapping[str, Any], given: Mapping[str, str], data: Datase
         if fact not in data.facts:
             raise NotApplicable(f"The design sets '{parameter}' from the fact '{fact}', which these data lack.")
     return {**params, **{parameter: data.facts[fact] for parameter, fact in given.items()}}
+
+
+def storable(output: Output) -> Output:
+    """Without its intermediates, and with single precision for the columns that nothing is ranked by."""
+    changes: dict[str, Any] = {"steps": {}}
+    if isinstance(output, Fit):
+        changes["predict"] = None
+    if isinstance(output, Ranking):
+        with np.errstate(over="ignore"):
+            for name in ("log2_fold_change", "statistic"):
+                changes[name] = None if (column := getattr(output, name)) is None else column.astype(np.float32)
+    output = replace(output, **changes)
+    if output.details or isinstance(output, Fit):
+        try:
+            next(codec.encode(output))
+        except TypeError as problem:
+            raise MethodError(f"Its output may hold only JSON values and arrays: {problem}.") from None
+    return output
 
 
 def _check_field(method: Method, data: Dataset) -> None:

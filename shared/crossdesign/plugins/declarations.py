@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from crossdesign.contracts.base import Contract
 from crossdesign.tasks import OutputKind, TaskName
 
 T = TypeVar("T")
@@ -19,10 +20,8 @@ DataPath = Annotated[str, Field(json_schema_extra={"format": "path"})]
 """A parameter that names a file or folder. Its content joins the cache key, and a server takes it as an upload."""
 
 
-class Params(BaseModel):
-    """Base of every parameter model. Unknown keys are refused."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+class Params(Contract):
+    """Base of every parameter model."""
 
 
 def original_bug(default: T, description: str) -> T:

@@ -6,21 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
-from types import ModuleType
+from pathlib import Path
 from typing import TypeVar, cast
 
 from crossdesign.errors import InputError, unknown
 from crossdesign.plugins.declarations import Component, Kind
+from crossdesign.plugins.files import declared_in, from_file, is_file
+from crossdesign.plugins.fingerprint import Closure, closure
 
 C = TypeVar("C", bound=Component)
-
-
-def declared_in(module: ModuleType) -> Iterator[Component]:
-    """The components among a module's values, alone or in a tuple or list."""
-    for value in list(vars(module).values()):
-        for candidate in value if isinstance(value, tuple | list) else (value,):
-            if isinstance(candidate, Component):
-                yield candidate
 
 
 def _walk(name: str) -> Iterator[Component]:
@@ -49,6 +43,17 @@ def installed(kind: type[C]) -> dict[str, C]:
 
 
 def find(kind: type[C], name: str) -> C:
+    """An installed component by name, or a user's own by the path of its file."""
+    if is_file(name):
+        return from_file(kind, name)
     if (kind.kind, name) not in _installed():
         raise InputError(unknown(kind.kind, name, installed(kind)))
     return cast(C, _installed()[kind.kind, name])
+
+
+def code_of(component: Component) -> Closure:
+    """All the code that determines a component's results."""
+    if is_file(component.module):
+        return closure([Path(component.module)])
+    run = component.run
+    return closure([component.module, run.partition(":")[0] if isinstance(run, str) else run.__module__])

@@ -1,0 +1,89 @@
+"""Where a study's numbers come from: its lock file, and the report's account of it."""
+
+import json
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from crossdesign.contracts.plan import Plan
+from crossdesign.engine.loading import LOCK_VERSION
+from crossdesign.tasks import TASKS
+from crossdesign_aggregator.blocks import Block, Heading, Table, Text
+from crossdesign_aggregator.results import Results
+
+
+def lock(plan: Plan) -> dict[str, Any]:
+    """``crossdesign run study.lock.json`` runs its ``study`` again; the rest says exactly what ran."""
+    return {
+        "lock_version": LOCK_VERSION,
+        "crossdesign": version("crossdesign"),
+        "python": platform.python_version(),
+        "libraries": _libraries(plan),
+        "study": plan.study.model_dump(mode="json", exclude_defaults=True) | {"seed": plan.study.seed},
+        "settings": [setting.model_dump(mode="json") for setting in plan.settings],
+    }
+
+
+def _libraries(plan: Plan) -> dict[str, str]:
+    return dict(sorted({name: one for card in plan.cards.values() for name, one in card.libraries.items()}.items()))
+
+
+def caveats(results: Results) -> list[str]:
+    """What a reader must know before trusting a rank."""
+    plan = results.plan
+    notes = [f"{name}: {note}" for name, design in plan.designs.items() for note in design.notes]
+    told: dict[str, dict[str, None]] = {}
+    for setting, method in results.planned_methods():
+        card = plan.card(method.call)
+        public = TASKS[plan.designs[setting.design].task].sees
+        for known in (*card.needs, *(f"{fact} (as {name})" for name, fact in method.given.items())):
+            if known not in public:
+                told.setdefault(known, {})[method.label] = None
+    for known, methods in told.items():
+        notes.append(f"Part of the truth, {known}, is handed to {', '.join(methods)} and to no other method.")
+    calls = [call for setting in plan.settings for call in setting.calls]
+    for call in calls:
+        for name, effect in plan.card(call).bugs(call.params).items():
+            notes.append(f"{call.name} repeats a bug of its original ({name}={call.params[name]}): {effect}")
+    if rebuilt := list(dict.fromkeys(call.name for call in calls if plan.card(call).reconstruction)):
+        notes.append(f"Reconstructed from a description, with no original to compare with: {', '.join(rebuilt)}.")
+    return list(dict.fromkeys(notes))
+
+
+def provenance(results: Results) -> Iterator[Block]:
+    plan = results.plan
+    yield Heading("Provenance")
+    libraries = ", ".join(f"{name} {one}" for name, one in _libraries(plan).items())
+    yield Text(
+        f"Seed {plan.study.seed}. crossdesign {version('crossdesign')} on Python {platform.python_version()}, with "
+        f"{libraries or 'no numeric library'}. To run it again: crossdesign run study.lock.json --out DIR"
+    )
+    methods = [
+        (method.label, method.call.name, _text(method.call.params), plan.card(method.call).matches, method.call.version)
+        for _, method in results.planned_methods()
+    ]
+    columns = ["label", "method", "parameters", "gives the results of", "code"]
+    yield Table("Methods as they ran.", pd.DataFrame(list(dict.fromkeys(methods)), columns=columns), folded=True)
+    settings = [
+        (
+            setting.design,
+            setting.name,
+            setting.repetitions,
+            setting.restarts,
+            " → ".join(
+                f"{call.name}({_text(call.params | {name: f'sha256:{one}' for name, one in call.hashes.items() if one})})"
+                for call in setting.calls
+                if call.kind in ("source", "step", "resampler")
+            ),
+        )
+        for setting in plan.settings
+    ]
+    columns = ["design", "setting", "repetitions", "restarts", "data"]
+    yield Table("Data settings.", pd.DataFrame(settings, columns=columns), folded=True)
+
+
+def _text(params: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={json.dumps(value)}" for name, value in params.items() if value is not None)

@@ -1,0 +1,32 @@
+"""The command line. Commands import what they need when they run, so that ``--help`` and ``list`` start at once."""
+
+import signal
+import sys
+
+import typer
+
+from crossdesign.errors import CrossdesignError
+from crossdesign_gateway.cli import listing, single, studies
+
+app = typer.Typer(
+    help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(studies.run)
+app.command()(studies.cross)
+app.command()(single.apply)
+app.command()(single.simulate)
+app.command("list")(listing.list_)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except CrossdesignError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")

@@ -1,0 +1,36 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from crossdesign.errors import InputError
+
+Out = Annotated[Path | None, Option("--out", "-o", help="Folder for the tables and the report.")]
+Seed = Annotated[int | None, Option(min=0, help="Seed of all random numbers.  [default: 0]")]
+StoreOption = Annotated[str | None, Option("--store", help="Where runs are cached.  [env: CROSSDESIGN_STORE]")]
+Server = Annotated[str | None, Option(metavar="URL", help="Run on a deployment, with the token in CROSSDESIGN_TOKEN.")]
+Param = Annotated[list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="Set a parameter; repeatable.")]
+Group = Annotated[str | None, Option(help="The sample column that holds the groups.")]
+ReferenceGroup = Annotated[str | None, Option("--reference", help="The group that the others are compared with.")]
+
+
+def parameters(pairs: list[str] | None) -> dict[str, Any]:
+    """Values are read as in a study file, so ``3``, ``true`` and ``[1, 2]`` are what they look like."""
+    from crossdesign.formats.documents import parse_document
+
+    found = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--param takes NAME=VALUE; got '{pair}'.")
+        found[name.strip()] = parse_document(value.encode(), f"--param {name}")
+    return found
+
+
+def names(lists: list[str] | None) -> list[str]:
+    """Repeated and comma-separated values as one list. Commas inside a label's brackets stay."""
+    import re
+
+    return [name.strip() for one in lists or () for name in re.split(r",(?![^\[]*\])", one) if name.strip()]

@@ -1,0 +1,38 @@
+"""``apply`` and ``simulate``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import crossdesign
+from crossdesign_gateway.cli.options import Group, Param, ReferenceGroup, Seed, parameters
+
+
+def apply(
+    method: Annotated[str, Argument(help="A method's name, or the path of your own.")],
+    data: Annotated[Path, Argument(help="A data folder.")],
+    out: Annotated[Path, Option("--out", "-o", help="The table to write: .tsv or .csv.")],
+    param: Param = None,
+    group: Group = None,
+    reference: ReferenceGroup = None,
+    seed: Seed = None,
+) -> None:
+    """Run one method on your data."""
+    table = crossdesign.apply(
+        method, data, params=parameters(param), out=out, seed=seed or 0, group=group, reference=reference
+    )
+    if groups := table.attrs.get("groups"):
+        print(f"Compared {', '.join(groups[1:])} with the reference group {groups[0]}.")
+    print(f"Wrote {len(table):,} rows to {out}")
+
+
+def simulate(
+    simulator: Annotated[str, Argument(help="A source from 'crossdesign list data'.")],
+    out: Annotated[Path, Option("--out", "-o", help="The data folder to write.")],
+    param: Param = None,
+    seed: Seed = None,
+) -> None:
+    """Write one simulated data set, with its truth."""
+    data = crossdesign.simulate(simulator, params=parameters(param), out=out, seed=seed or 0)
+    print(f"Wrote {data.n_features:,} features x {len(data.samples):,} samples to {out}")

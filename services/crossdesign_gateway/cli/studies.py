@@ -1,0 +1,146 @@
+"""``run`` and ``cross``"""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import crossdesign
+from crossdesign.errors import CrossdesignError, InputError
+from crossdesign_gateway.cli.options import Group, Out, ReferenceGroup, Seed, Server, StoreOption, names
+from crossdesign_gateway.cli.terminal import print_table, progress_bar
+
+if TYPE_CHECKING:
+    from crossdesign.api.result import Result
+    from crossdesign.api.studies import Target
+
+MOST_CRITERIA_SHOWN = 4
+Many = list[str] | None
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    out: Out = None
+    method: Annotated[Many, Option("--method", "-m", help="Add a method: a name, or the path of your own.")] = None
+    only: Annotated[Many, Option(metavar="A,B", help="Run just these methods, in the design or not.")] = None
+    criterion: Annotated[Many, Option(help="Add a criterion.")] = None
+    data: Annotated[Many, Option(metavar="PATH", help="Your data in place of the design's; repeatable.")] = None
+    group: Group = None
+    reference: ReferenceGroup = None
+    setting: Annotated[Many, Option(metavar="PATTERN", help="Run just the settings that match, such as 'study1*'.")] = (
+        None
+    )
+    option: Annotated[Many, Option(help="Include a design's optional settings.")] = None
+    repetitions: Annotated[int | None, Option(help="Repetitions of every setting.")] = None
+    restarts: Annotated[int | None, Option(help="Runs of each method on each data set, with other seeds.")] = None
+    seed: Seed = None
+    fix_bugs: Annotated[
+        bool, Option("--fix-bugs", help="Do not repeat the originals' bugs that a design asks for.")
+    ] = False
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Per run.  [default: 3600]")] = None
+    memory_limit: Annotated[int | None, Option(metavar="MB", help="Per run.  [default: 8192]")] = None
+    workers: Annotated[int | None, Option(help="Processes to run.  [default: one per core]")] = None
+    store: StoreOption = None
+    server: Server = None
+    retry_failed: Annotated[bool, Option("--retry-failed", help="Run again what failed earlier.")] = False
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the study and count its runs.")] = False
+
+    def changes(self) -> dict[str, Any]:
+        """As keys of a study."""
+        reading = {name: value for name, value in (("group", self.group), ("reference", self.reference)) if value}
+        if reading and not self.data:
+            raise InputError("--group and --reference describe your own data; name them with --data.")
+        limits = {"seconds": self.time_limit, "memory_mb": self.memory_limit}
+        return {
+            "methods": names(self.method),
+            "only": names(self.only),
+            "criteria": names(self.criterion),
+            "data": [{"use": path, "params": reading} for path in self.data or ()],
+            "settings": self.setting,
+            "options": names(self.option),
+            "repetitions": self.repetitions,
+            "restarts": self.restarts,
+            "seed": self.seed,
+            "fix_bugs": self.fix_bugs or None,
+            "limits": {name: value for name, value in limits.items() if value is not None},
+        }
+
+
+def runs_a_study(target_of: Callable[..., "Target"]) -> Callable[..., None]:
+    """Make a command from a function that names a study. It gains all the ``StudyOptions``."""
+    own = inspect.signature(target_of).parameters
+    shared = inspect.signature(StudyOptions).parameters
+
+    @wraps(target_of)
+    def command(**given: Any) -> None:
+        options = StudyOptions(**{name: given.pop(name) for name in shared})
+        execute(target_of(**given), options)
+
+    command.__signature__ = inspect.Signature([*own.values(), *shared.values()])  # type: ignore[attr-defined]
+    command.__annotations__ = {name: one.annotation for name, one in {**own, **shared}.items()}
+    del command.__wrapped__
+    return command
+
+
+@runs_a_study
+def run(study: Annotated[str, Argument(help="A built-in design's name, or a study file.")]) -> "Target":
+    """Run a design or a study file, and write the report."""
+    return study
+
+
+@runs_a_study
+def cross(
+    methods: Annotated[list[str], Argument(metavar="METHOD@DESIGN...", help="Each method with its own design.")],
+    design: Annotated[Many, Option(help="Add a design that no method calls its own.")] = None,
+) -> "Target":
+    """Run each method under each design, with data, competitors and criteria swapped."""
+    from crossdesign.api.studies import crossing_of
+
+    return crossing_of(methods, names(design))
+
+
+def execute(target: "Target", options: StudyOptions) -> None:
+    if options.dry_run:
+        work = crossdesign.dry_run(target, store=options.store, retry_failed=options.retry_failed, **options.changes())
+        print_table(["design", "setting", "runs", "needed"], work.settings)
+        print(f"\n{work.runs:,} runs: {work.needed:,} needed, {work.cached:,} cached.")
+        return
+    if options.out is None:
+        raise InputError("Name a folder for the results with --out.")
+    try:
+        with progress_bar() as progress:
+            result = crossdesign.run(
+                target,
+                out=options.out,
+                workers=options.workers,
+                store=options.store,
+                server=options.server,
+                retry_failed=options.retry_failed,
+                progress=progress,
+                **options.changes(),
+            )
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        raise Exit(130) from None
+    if result.problem:
+        raise CrossdesignError(f"{result.problem} See {options.out / 'failures.csv'}.")
+    _print_result(result)
+    print(f"\n{result.runs:,} runs, {result.cached:,} of them cached. Report: {options.out / 'report.html'}")
+
+
+def _print_result(result: "Result") -> None:
+    blocks: dict[tuple[str, str], list[Any]] = {}
+    for row in result.overview:
+        blocks.setdefault((row["design"], row["criterion"]), []).append(row)
+    rows = [
+        [design, criterion, row["method"], row["estimate"], row["rank"], row["settings"], row["failures"]]
+        for (design, criterion), block in blocks.items()
+        if [key for key in blocks if key[0] == design].index((design, criterion)) < MOST_CRITERIA_SHOWN
+        for row in sorted(block, key=lambda row: row["rank"] or float("inf"))
+    ]
+    print_table(["data of", "criterion", "method", "mean", "mean rank", "settings", "failures"], rows)
+    print("", *result.findings, sep="\n")

@@ -1,0 +1,69 @@
+"""Tables and progress in the terminal."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+QUIET_SECONDS = 30
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Plain columns, which stay whole in a pipe or a log."""
+
+    def text(cell: Any) -> str:
+        shown = "" if cell is None else f"{cell:.3g}" if isinstance(cell, float) else str(cell)
+        return "".join(letter if letter.isprintable() else " " for letter in shown)
+
+    lines = [list(header), *([text(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * min(width, 40) for width in widths])
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
+    """A bar with the time remaining; without a terminal, a line now and then."""
+    if not sys.stderr.isatty():
+        yield _progress_lines()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        "runs",
+        progress.TimeRemainingColumn(),
+        "left",
+        progress.TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        speed_estimate_period=120,
+    )
+    with ExitStack() as shown:
+
+        def update(done: int, total: int, remark: str) -> None:
+            if not bar.tasks:
+                shown.enter_context(bar).add_task(remark, total=total, completed=done)
+            bar.update(bar.task_ids[0], total=total, completed=done, description=remark)
+
+        yield update
+
+
+def _progress_lines() -> Callable[[int, int, str], None]:
+    started = last = time.monotonic()
+    first: int | None = None
+
+    def update(done: int, total: int, remark: str) -> None:
+        nonlocal last, first
+        first = done if first is None else first
+        if (now := time.monotonic()) - last > QUIET_SECONDS:
+            last = now
+            left = (
+                f", about {(now - started) * (total - done) / (done - first) / 60:.1f} min left" if done > first else ""
+            )
+            print(f"{done:,} of {total:,} runs{left}{f' ({remark})' if remark else ''}", file=sys.stderr)
+
+    return update

@@ -1,0 +1,89 @@
+"""Data components for every task."""
+
+from pydantic import Field, PositiveInt
+
+from crossdesign.plugins import DataPath, Params, Resampler, Source, Step
+
+
+class FolderParams(Params):
+    path: DataPath = Field(description="A data folder or file.")
+    group: str | None = Field(None, description="The sample column that holds the groups.")
+    reference: str | None = Field(None, description="The group that the others are compared with.")
+
+
+class SelectLayersParams(Params):
+    layers: list[str] = Field(min_length=1)
+
+
+class ShuffleColumnParams(Params):
+    column: str = Field(description="A sample column, such as group or response.")
+
+
+class SubsetParams(Params):
+    size: int = Field(ge=2, description="Samples in the subset.")
+    balanced: bool = Field(False, description="Equal groups, rather than the data's own proportions.")
+    with_full: bool = Field(False, description="Also run on all samples, as the first part.")
+    per_study: bool = Field(False, description="Draw one subset from each of the stacked data sets.")
+
+
+class HoldoutParams(Params):
+    train_share: float = Field(0.8, gt=0, lt=1)
+    splits: PositiveInt = Field(1, le=1000, description="Random splits in each repetition.")
+    together: str | None = Field(None, description="Samples that share a value of this column stay on one side.")
+
+
+class FoldsParams(Params):
+    folds: int = Field(5, ge=2, le=10_000)
+    with_full: bool = Field(False, description="Also run on all samples, as the first part.")
+
+
+class GivenSplitsParams(Params):
+    columns: list[str] = Field(min_length=1, description="Sample columns of 'train' and 'test', or of fold numbers.")
+
+
+COMPONENTS = (
+    Source(
+        name="folder",
+        summary="Your own data",
+        run=f"{__name__}.user_data:folder",
+        params=FolderParams,
+        random=False,
+    ),
+    Step(
+        name="select_layers",
+        summary="Keep the named layers",
+        run=f"{__name__}.steps:select_layers",
+        params=SelectLayersParams,
+    ),
+    Step(
+        name="shuffle_column",
+        summary="Shuffle a sample column, which makes a true null",
+        run=f"{__name__}.steps:shuffle_column",
+        params=ShuffleColumnParams,
+        random=True,
+    ),
+    Resampler(
+        name="subset",
+        summary="A random subset of each group, without replacement",
+        run=f"{__name__}.resampling:subset",
+        params=SubsetParams,
+    ),
+    Resampler(
+        name="holdout",
+        summary="Random splits into training and test samples, within each group",
+        run=f"{__name__}.resampling:holdout",
+        params=HoldoutParams,
+    ),
+    Resampler(
+        name="folds",
+        summary="Cross-validation on shuffled folds, stratified by group",
+        run=f"{__name__}.resampling:folds",
+        params=FoldsParams,
+    ),
+    Resampler(
+        name="given_splits",
+        summary="The splits or folds that the sample sheet lists",
+        run=f"{__name__}.resampling:given_splits",
+        params=GivenSplitsParams,
+    ),
+)

@@ -1,0 +1,146 @@
+"""Simulators of RNA-seq counts."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from crossdesign.plugins import DataPath, Params, Reference, Source, Step
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Genes = Annotated[int, Field(ge=10, le=1_000_000)]
+Unique = Annotated[int, Field(ge=0, le=1_000_000)]
+Fold = Annotated[float, Field(ge=1, le=1000)]
+MOST_CELLS = 200_000_000
+
+
+class Experiment(Params):
+    replicates: int = Field(3, ge=1, le=5000, description="Samples per group.")
+    controls: int = Field(1000, ge=0, description="True nulls marked is_control, for methods that need such genes.")
+
+    def _check_size(self, genes: int, groups: int = 2) -> Self:
+        if genes * groups * self.replicates > MOST_CELLS:
+            raise ValueError(f"a simulated table may have at most {MOST_CELLS:,} counts")
+        return self
+
+
+class Effects(Experiment):
+    pdeg: Share = Field(0.25, description="Share of genes that are differentially expressed.")
+    p1: Share | None = Field(None, description="Share of those that are up in group A; by default all are equal.")
+    shares: list[Share] | None = Field(None, description="In place of p1: the share that is up in each group.")
+    groups: int = Field(2, ge=2, le=26)
+    fold: Fold | Literal["gamma"] = Field(4.0, description="Fold change, or 1.2 + Gamma(2, 0.5) for each gene.")
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.shares and (self.p1 is not None or len(self.shares) != self.groups or abs(sum(self.shares) - 1) > 0.02):
+            raise ValueError(f"'shares' takes the place of 'p1', and needs {self.groups} values that sum to 1")
+        return self
+
+
+class TccParams(Effects):
+    genes: Genes = 10_000
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        return self._check_size(self.genes, self.groups)
+
+
+class PlantedParams(Effects):
+    genes: Genes | None = Field(None, description="Genes to draw; by default each gene of the table once.")
+
+
+class PlantedCountsParams(PlantedParams):
+    path: DataPath = Field(description="A data folder or count table.")
+
+
+class PoissonBlock(Params):
+    genes: Genes = Field(15_000, description="Genes expressed in both groups.")
+    unique: tuple[Unique, Unique] = Field((1000, 500), description="Genes expressed only in A, and only in B.")
+    de_share: Share = 0.5
+    up: Share = Field(0.9, description="Chance that a changed gene is up in group A.")
+    fold: Fold = 4.0
+
+
+class RobinsonOshlackParams(Experiment):
+    pool: Literal["marioni", "cloonan"] = Field(
+        "marioni", description="The real library that expression is drawn from."
+    )
+    blocks: list[PoissonBlock] = Field([PoissonBlock()], min_length=1, max_length=20, description="Scaled apart.")
+    unique_with_replacement: bool = True
+    mean_above: float = Field(2.0, ge=0, description="Keep the genes whose mean count is above this.")
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        return self._check_size(sum(block.genes + sum(block.unique) for block in self.blocks))
+
+
+class CompcoderParams(Experiment):
+    genes: Genes = 12_500
+    de_genes: int = Field(1250, ge=0)
+    up: Share = Field(1.0, description="Share of the changed genes that are up in group B.")
+    effect: Fold = Field(1.5, description="The fold change is this plus Exp(1).")
+    depth: float = Field(1e7, ge=100, le=1e11)
+    dispersion: float | None = Field(None, ge=0, le=100, description="One dispersion in place of the real ones.")
+    poisson_share: Share = 0.0
+    random_outliers_high: Share = Field(0.0, description="Chance that a count is multiplied by Uniform(5, 10).")
+    random_outliers_low: Share = Field(0.0, description="Chance that a count is divided by it.")
+    single_outliers_high: Share = Field(0.0, description="Share of genes with one such multiplied count.")
+    single_outliers_low: Share = Field(0.0, description="Share of genes with one such divided count.")
+    total_at_least: int = Field(1, ge=0, description="Keep the genes with at least this total count.")
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.de_genes > self.genes:
+            raise ValueError(f"de_genes ({self.de_genes}) cannot exceed genes ({self.genes})")
+        if (
+            max(
+                self.random_outliers_high + self.random_outliers_low,
+                self.single_outliers_high + self.single_outliers_low,
+            )
+            > 1
+        ):
+            raise ValueError("the high and low shares of one kind of outlier cannot sum to more than 1")
+        return self._check_size(self.genes)
+
+
+COMPONENTS = (
+    Source(
+        name="tcc",
+        summary="Negative binomial counts with Arabidopsis means and dispersions, in two or more groups",
+        run=f"{__name__}.negative_binomial:tcc",
+        params=TccParams,
+        random=True,
+        examples={"rnaseq": {"genes": 600, "controls": 200, "replicates": 3}},
+        references=(Reference("Sun, J. and Nishiyama, T. and Shimizu, K. and Kadota, K.", 2013, "BMC Bioinformatics"),),
+    ),
+    Source(
+        name="robinson_oshlack",
+        summary="Poisson counts with genes unique to a group, in one or more blocks",
+        run=f"{__name__}.poisson:robinson_oshlack",
+        params=RobinsonOshlackParams,
+        random=True,
+        references=(Reference("Robinson, M. D. and Oshlack, A.", 2010, "Genome Biology"),),
+    ),
+    Source(
+        name="compcoder",
+        summary="Negative binomial counts with human means and dispersions, and optional outliers",
+        run=f"{__name__}.compcoder:compcoder",
+        params=CompcoderParams,
+        random=True,
+        references=(Reference("Soneson, C.", 2014, "Bioinformatics"),),
+    ),
+    Source(
+        name="planted_counts",
+        summary="Counts with the means and dispersions of your own table, and known effects",
+        run=f"{__name__}.planted:planted_counts",
+        params=PlantedCountsParams,
+        random=True,
+    ),
+    Step(
+        name="plant_effects",
+        summary="Simulate counts with the data's own means and dispersions, and known effects",
+        run=f"{__name__}.planted:plant_effects",
+        params=PlantedParams,
+        random=True,
+    ),
+)

@@ -1,0 +1,143 @@
+"""The data settings of a design: grids expanded, the user's data put in, and recipes split by what runs once."""
+
+import fnmatch
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from crossdesign.contracts.base import FieldError
+from crossdesign.contracts.plan import Call, Recipe
+from crossdesign.contracts.study import USER_DATA, Design, Setting, Study, Tag, Use
+from crossdesign.engine.loading import user_source
+from crossdesign.engine.planner.calls import Resolver, as_text, combinations, labelled
+from crossdesign.plugins.declarations import Kind
+
+MOST_SETTINGS = 10_000
+
+
+@dataclass(frozen=True)
+class DataSetting:
+    design: Design
+    name: str
+    tags: dict[str, Tag]
+    repetitions: int
+    restarts: int
+    stream: str
+    base: Recipe
+    each: Recipe
+    resample: Call | None
+
+
+def data_settings(study: Study, design: Design, place: str, resolver: Resolver) -> list[DataSetting]:
+    found: dict[str, DataSetting] = {}
+    for where, setting in _declared(study, design, place, resolver):
+        if setting.option and setting.option not in study.options:
+            continue
+        for values in combinations(setting.grid, where):
+            name = _name(setting, values)
+            if study.settings and not any(name == one or fnmatch.fnmatchcase(name, one) for one in study.settings):
+                continue
+            if name in found:
+                raise FieldError(where, f"two settings are called '{name}'; give each its own name.")
+            if len(found) == MOST_SETTINGS:
+                raise FieldError(place, f"a design may have at most {MOST_SETTINGS:,} settings.")
+            sources, steps, resample = _calls(setting, values, where, resolver)
+            base, each = _split(sources, steps, resolver)
+            scalars = {key: value if isinstance(value, Tag) else as_text(value) for key, value in values.items()}
+            found[name] = DataSetting(
+                design=design,
+                name=name,
+                tags=setting.tags | scalars,
+                repetitions=study.repetitions or setting.repetitions or design.repetitions,
+                restarts=study.restarts or setting.restarts or design.restarts,
+                stream=_filled(setting.stream, values) if setting.stream else name,
+                base=base,
+                each=each,
+                resample=resample,
+            )
+    return list(found.values())
+
+
+def _declared(study: Study, design: Design, place: str, resolver: Resolver) -> Iterator[tuple[str, Setting]]:
+    """The design's own settings or, with the user's data, its ``with_data`` settings on each data set or pair."""
+    if not study.data:
+        for at, setting in enumerate(design.data):
+            if any(source.use == USER_DATA for source in setting.source):
+                raise FieldError(place, f"the design '{design.name}' has no data of its own; name yours with --data.")
+            yield f"{place}.data[{at}]", setting
+        return
+    supplied = [user_source(use, resolver.catalogue) for use in study.data]
+    for at, use in enumerate(supplied):
+        resolver.call("source", use.use, use.params, f"data[{at}]")
+    open_ended = [setting for setting in design.data if any(use.use == USER_DATA for use in setting.source)]
+    for at, setting in enumerate(design.with_data or open_ended or [Setting(source=[Use(use=USER_DATA)])]):
+        wanted = sum(source.use == USER_DATA for source in setting.source) or 1
+        if len(supplied) % wanted:
+            raise FieldError("data", f"the design '{design.name}' takes {wanted} data sets at a time.")
+        for first in range(0, len(supplied), wanted):
+            taken = supplied[first : first + wanted]
+            queue = iter(taken)
+            sources = [next(queue) if source.use == USER_DATA else source for source in setting.source]
+            own = "+".join(PurePath(str(use.params.get("path") or use.use)).name for use in taken)
+            name = setting.name or "{data}"
+            name = name.replace("{data}", own) if "{data}" in name else f"{own}/{name}"
+            tags = setting.tags | {"dataset": own}
+            yield f"{place}.with_data[{at}]", setting.model_copy(update={"source": sources, "name": name, "tags": tags})
+
+
+def _filled(template: str, values: dict[str, Any]) -> str:
+    return re.sub(r"\{([\w.]+)\}", lambda key: as_text(values[key[1]]) if key[1] in values else key[0], template)
+
+
+def _name(setting: Setting, values: dict[str, Any]) -> str:
+    if setting.name is None:
+        return labelled("+".join(PurePath(source.use).stem for source in setting.source), values)
+    unnamed = {key: value for key, value in values.items() if f"{{{key}}}" not in setting.name}
+    return labelled(_filled(setting.name, values), unnamed)
+
+
+def _calls(
+    setting: Setting, values: dict[str, Any], place: str, resolver: Resolver
+) -> tuple[list[Call], list[Call], Call | None]:
+    placed: set[str] = set()
+
+    def substituted(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: substituted(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [substituted(item) for item in value]
+        if isinstance(value, str) and value.startswith("$") and value[1:] in values:
+            placed.add(value[1:])
+            return values[value[1:]]
+        return value
+
+    uses: list[tuple[Kind, str, Use]] = [("source", "source", use) for use in setting.source]
+    uses += [("step", f"steps[{at}]", use) for at, use in enumerate(setting.steps)]
+    uses += [("resampler", "resample", setting.resample)] if setting.resample else []
+    names = [str(substituted(use.use)) for _, _, use in uses]
+    params = [substituted(use.params) for _, _, use in uses]
+    for key in (key for key in values if key not in placed):
+        owner, _, parameter = key.rpartition(".")
+        owners = [at for at, name in enumerate(names) if (name == owner if owner else uses[at][0] == "source")]
+        if not owners:
+            raise FieldError(f"{place}.grid", f"'{key}' names '{owner}', which this setting does not use.")
+        for at in owners:
+            params[at][parameter] = values[key]
+    calls = [
+        resolver.call(kind, name, given, f"{place}.{where}")
+        for (kind, where, _), name, given in zip(uses, names, params, strict=True)
+    ]
+    resample = calls.pop() if setting.resample else None
+    return calls[: len(setting.source)], calls[len(setting.source) :], resample
+
+
+def _split(sources: list[Call], steps: list[Call], resolver: Resolver) -> tuple[Recipe, Recipe]:
+    def is_random(call: Call) -> bool:
+        return resolver.catalogue.card(call.kind, call.use).random
+
+    if any(map(is_random, sources)):
+        return Recipe(), Recipe(sources=sources, steps=steps)
+    once = next((at for at, step in enumerate(steps) if is_random(step)), len(steps))
+    return Recipe(sources=sources, steps=steps[:once]), Recipe(steps=steps[once:])

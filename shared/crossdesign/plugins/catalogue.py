@@ -1,0 +1,76 @@
+"""What the planner may use: components as cards, their parameters checked, and the files that they name."""
+
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from crossdesign.contracts.base import validated
+from crossdesign.contracts.plan import Card
+from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
+from crossdesign.plugins.declarations import Component, Kind
+from crossdesign.plugins.files import is_file
+from crossdesign.plugins.fingerprint import closure
+from crossdesign.store import digest
+from crossdesign.store.uploads import content_hash
+
+KINDS: dict[Kind, type[Component]] = {kind.kind: kind for kind in (Source, Step, Resampler, Method, Criterion)}
+
+
+def plugin_of(component: Component) -> str:
+    """The name of the package or file that ships a component. A method's queue and image are named after it."""
+    name = Path(component.module).stem if is_file(component.module) else component.module.rpartition(".")[2]
+    return name.lower().replace("_", "-")
+
+
+def card_of(component: Component) -> Card:
+    code = registry.code_of(component)
+    traits = {field.name: getattr(component, field.name) for field in fields(component)}
+    return Card(
+        kind=component.kind,
+        plugin=plugin_of(component),
+        version=code.digest(),
+        libraries=code.libraries,
+        parameters=component.params.model_json_schema(),
+        **{name: value for name, value in traits.items() if name in Card.model_fields},
+    )
+
+
+def report_version() -> str:
+    """The version of the code that turns scores into a report, with its templates."""
+    package = closure(["crossdesign_aggregator"]).files["crossdesign_aggregator"].parent
+    library = Path(__file__).parents[1]
+    return digest([content_hash(folder) for folder in (package, library / "formats", library / "numerics")])
+
+
+class Catalogue:
+    """The components and files of this machine. Make a new one for each study, so that it sees edited code."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Kind, str], tuple[Component, Card]] = {}
+        self._hashes: dict[str, str] = {}
+
+    def _find(self, kind: Kind, use: str) -> tuple[Component, Card]:
+        if (kind, use) not in self._found:
+            component = registry.find(KINDS[kind], use)
+            self._found[kind, use] = component, card_of(component)
+        return self._found[kind, use]
+
+    def names(self, kind: Kind) -> list[str]:
+        return sorted(registry.installed(KINDS[kind]))
+
+    def card(self, kind: Kind, use: str) -> Card:
+        return self._find(kind, use)[1]
+
+    def checked(self, kind: Kind, use: str, params: dict[str, Any], place: str) -> dict[str, Any]:
+        """The parameters with their defaults filled in."""
+        return validated(self._find(kind, use)[0].params, params, place).model_dump(mode="json", by_alias=True)
+
+    def content_hash(self, path: str) -> str:
+        if path not in self._hashes:
+            self._hashes[path] = content_hash(Path(path))
+        return self._hashes[path]
+
+    @cached_property
+    def report_version(self) -> str:
+        return report_version()

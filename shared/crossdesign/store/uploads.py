@@ -1,0 +1,93 @@
+"""Users' files by content: their hash, and their copy in the store for workers that share no folder with the user."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from crossdesign.errors import InputError
+from crossdesign.store.store import Missing, Store, digest
+
+PREFIX = "upload:"
+MOST_FILES = 20_000
+
+
+def files_of(path: Path) -> dict[str, Path]:
+    """A file, or a folder's files by relative name. Hidden files and folders of results are no part of the data."""
+    if path.is_file():
+        return {path.name: path}
+    if not path.is_dir():
+        raise InputError(f"there is no file or folder {path}.")
+    found: dict[str, Path] = {}
+    folders = [path]
+    while folders:
+        for inner in folders.pop().iterdir():
+            if inner.name.startswith((".", "__")) or (inner / "study.lock.json").exists():
+                continue
+            if inner.is_dir():
+                folders.append(inner)
+            elif inner.is_file():
+                found[inner.relative_to(path).as_posix()] = inner
+        if len(found) + len(folders) > MOST_FILES:
+            raise InputError(f"{path} holds more than {MOST_FILES:,} files; name the folder with the data.")
+    return found
+
+
+def content_hash(path: Path) -> str:
+    hashes = {}
+    for name, file in files_of(path).items():
+        with file.open("rb") as stream:
+            hashes[name] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return digest(hashes)
+
+
+def upload(store: Store, name: str, files: Mapping[str, bytes | memoryview]) -> str:
+    """Keep a folder, or a single file called ``name``, and return the address that stands for its path."""
+    key = digest({inner: hashlib.sha256(content).hexdigest() for inner, content in files.items()})
+    store.write(f"uploads/{key}", dict(files))
+    return f"{PREFIX}{key}/{name}"
+
+
+def upload_hash(store: Store, address: str) -> str:
+    key, _, name = address.removeprefix(PREFIX).partition("/")
+    if not (key.isalnum() and key.isascii() and is_plain_name(name) and store.exists(f"uploads/{key}")):
+        raise InputError(f"there is no upload '{address}'.")
+    return key
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether ``name`` can be one step of a path."""
+    return (
+        0 < len(name.encode(errors="replace")) <= 200
+        and name.isprintable()
+        and name[0] != "."
+        and not set(name) & set("/\\:")
+    )
+
+
+@cache
+def _unpacked() -> Path:
+    return Path(tempfile.mkdtemp(prefix="uploads-"))
+
+
+def local_path(store: Store, address: str) -> str:
+    """A path as it is; an upload unpacked into this worker's temporary folder."""
+    if not address.startswith(PREFIX):
+        return address
+    key, name = upload_hash(store, address), address.partition("/")[2]
+    target = _unpacked() / key / name
+    if not target.exists():
+        try:
+            files = store.read(f"uploads/{key}")
+        except Missing:
+            raise InputError(f"The upload '{address}' is damaged; upload it again.") from None
+        partial = _unpacked() / "partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        for inner, content in files.items():
+            (partial / inner).parent.mkdir(parents=True, exist_ok=True)
+            (partial / inner).write_bytes(content)
+        target.parent.mkdir(exist_ok=True)
+        (partial / name if list(files) == [name] else partial).rename(target)
+    return str(target)

@@ -1,0 +1,15 @@
+"""Registering a method buys it this suite."""
+
+import pytest
+
+from crossdesign.plugins import Method, registry
+from crossdesign.testing import CHECKS, check_method
+
+METHODS = registry.installed(Method)
+
+
+@pytest.mark.parametrize("method", METHODS.values(), ids=lambda method: f"{method.task}-{method.name}")
+def test_method_keeps_the_contract(method):
+    assert set(method.exempt) <= set(CHECKS)
+    assert method.summary
+    assert {name: problem for name, problem in check_method(method).items() if problem} == {}
