@@ -1,6 +1,8 @@
 """Data components for every task."""
 
-from pydantic import Field, PositiveInt
+from typing import Self
+
+from pydantic import Field, PositiveInt, model_validator
 
 from crossdesign.plugins import DataPath, Params, Resampler, Source, Step
 
@@ -20,10 +22,22 @@ class ShuffleColumnParams(Params):
 
 
 class SubsetParams(Params):
-    size: int = Field(ge=2, description="Samples in the subset.")
+    size: int | None = Field(None, ge=2, description="Samples in the subset.")
+    step: int | None = Field(
+        None, ge=1, le=4, description="In place of size: one of four sizes, from 3 of the smallest group to 70% of it."
+    )
+    ratio: list[PositiveInt] | None = Field(None, description="The groups' shares, the reference first: [2, 1].")
     balanced: bool = Field(False, description="Equal groups, rather than the data's own proportions.")
     with_full: bool = Field(False, description="Also run on all samples, as the first part.")
     per_study: bool = Field(False, description="Draw one subset from each of the stacked data sets.")
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if (self.size is None) == (self.step is None):
+            raise ValueError("give either 'size' or 'step'")
+        if self.ratio and self.balanced:
+            raise ValueError("give 'ratio' or 'balanced', not both")
+        return self
 
 
 class HoldoutParams(Params):

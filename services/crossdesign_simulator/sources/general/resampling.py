@@ -30,13 +30,28 @@ def subset(data: Dataset, params: SubsetParams, rng: np.random.Generator) -> lis
             np.flatnonzero((studies == study) & (strata == code)) for code in np.unique(strata[studies == study])
         ]
         available = np.array([len(group) for group in members])
-        sizes = _apportion(params.size, np.ones(len(members)) if params.balanced else available)
+        sizes = _subset_sizes(available, params)
         if (sizes > available).any():
             wanted, there = (" + ".join(map(str, counts)) for counts in (sizes, available))
             raise NotApplicable(f"a subset of {wanted} samples cannot be drawn from {there}.")
         drawn = [rng.choice(group, size, replace=False) for group, size in zip(members, sizes, strict=True)]
         parts.append(Part(f"study {number}" if params.per_study else "subset", np.sort(np.concatenate(drawn))))
     return parts
+
+
+def _subset_sizes(available: Ints, params: SubsetParams) -> Ints:
+    weights = np.array(params.ratio or (np.ones_like(available) if params.balanced else available))
+    if len(weights) != len(available):
+        raise NotApplicable(f"'ratio' has {len(weights)} shares, but the data have {len(available)} groups.")
+    if params.step is None:
+        return _apportion(params.size or 0, weights)
+    if available.min() < 3:
+        raise NotApplicable(f"subsets need 3 or more samples in each group, but one has {available.min()}.")
+    weights = weights / weights.min()
+    room = (available / weights).min()
+    smallest = np.geomspace(3 if room >= 6 else 2, max(int(0.7 * room), 2), 4)[params.step - 1].round()
+    sizes: Ints = (smallest * weights).round().astype(np.int64)
+    return sizes
 
 
 def _apportion(total: int, weights: Ints | np.ndarray) -> Ints:
