@@ -41,4 +41,12 @@ CRITERIA = (
     _criterion(
         name="npogr", summary="POGR beyond that of random lists", run=_NORMALISED, params=PogrParams, chance=0.0
     ),
+    Criterion(
+        name="subset_size",
+        summary="Samples behind each list, for subsets whose size adapts to the data",
+        run=f"{__name__}.overlap:subset_size",
+        reads=("ranking",),
+        direction="none",
+        scope="parts",
+    ),
 )

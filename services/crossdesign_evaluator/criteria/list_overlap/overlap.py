@@ -13,6 +13,7 @@ from crossdesign.contracts.case import Case
 from crossdesign.contracts.outputs import Ranking
 from crossdesign.errors import NotApplicable
 from crossdesign.numerics.kernels import kernel
+from crossdesign.plugins import Params
 from crossdesign_evaluator.criteria.list_overlap import PogParams, PogrParams
 from crossdesign_evaluator.criteria.list_overlap.partners import Partners, correlated
 
@@ -34,6 +35,11 @@ def overlap(cases: Cases, params: PogParams, rng: np.random.Generator) -> float:
 
 def normalised_overlap(cases: Cases, params: PogParams, rng: np.random.Generator) -> float:
     return _consistency(cases, params, normalised=True)
+
+
+def subset_size(cases: Cases, params: Params, rng: np.random.Generator) -> float:
+    sizes = [len(case.part.train) for case in cases if case.part.train is not None]
+    return sum(sizes) / len(sizes) if sizes else len(cases[0].parent.samples)
 
 
 def _consistency(cases: Cases, params: PogParams, *, normalised: bool) -> float:

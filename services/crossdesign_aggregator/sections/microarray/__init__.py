@@ -1,0 +1,8 @@
+"""The figures of Yang, Parrish and Brock (2014). They serve any study that has their criteria and a sample size."""
+
+from crossdesign.plugins import Section
+
+SECTIONS = (
+    Section(name="list_consistency", tasks=("microarray", "rnaseq"), run=f"{__name__}.consistency:section"),
+    Section(name="power_curves", tasks=("microarray",), run=f"{__name__}.power:section"),
+)
