@@ -143,3 +143,13 @@ def test_power_by_effect_and_fdp():
         score("power", case, effect=3)
     with pytest.raises(NotApplicable, match="is_signal"):
         score("fdp", replace(case, parent=dataset(np.eye(4))))
+
+
+def test_overlap_serves_an_rna_seq_method():
+    rng = np.random.default_rng(0)
+    means = np.where((np.arange(400) < 40)[:, None] & (np.arange(8) >= 4), 800, 100)
+    layer = dataset(rng.poisson(means * rng.gamma(20, 1 / 20, means.shape))).layer
+    data = Dataset({"counts": layer}, layer.samples, {"group": np.repeat(["a", "b"], 4)})
+    parts = [Part(), Part(train=np.array([0, 1, 4, 5]))]
+    cases = [Case(run_method("voom", data, part), data, part) for part in parts]
+    assert min(score(name, cases, length=40, signed=True) for name in OVERLAPS) > 0.9

@@ -84,9 +84,10 @@ def _rank_shares(cells: pd.DataFrame, order: list[str]) -> alt.FacetChart:
     ranked = cells.assign(rank=cells["rank"] // 1).groupby(["comparison", "score", "method"])["rank"]
     shares = ranked.value_counts(normalize=True).rename("share").reset_index()
     bars = alt.Chart(shares, width=alt.Step(56), height=170).mark_bar(stroke="white", strokeWidth=0.5)
-    return bars.encode(
+    chart: alt.FacetChart = bars.encode(
         x=alt.X("method:N", sort=order, title=None, axis=alt.Axis(labelAngle=0, labelLimit=54)),
         y=alt.Y("share:Q", title="Share of cases", axis=alt.Axis(format="%"), scale=alt.Scale(domain=[0, 1])),
         color=alt.Color("rank:O", title="Rank", scale=alt.Scale(scheme="oranges")),
         order="rank:Q",
     ).facet(row=alt.Row("comparison:N", title=None), column=alt.Column("score:N", title=None))
+    return chart

@@ -13,7 +13,7 @@ MOST_ROWS = 12
 
 
 def estimates(results: Results, labels: Sequence[str], *tags: str) -> pd.DataFrame:
-    """The summary of some criteria on the settings that have ``tags``. ``dataset`` is the design where none is named."""
+    """The summary of some criteria on the settings that have ``tags``. ``dataset`` defaults to the design."""
     settings = results.settings.reindex(columns=["design", "data", "dataset", *tags]).dropna(subset=list(tags))
     settings["dataset"] = settings["dataset"].astype(object).where(settings["dataset"].notna(), settings["design"])
     rows = results.summary[results.summary["criterion"].isin(labels)].dropna(subset="estimate")
@@ -45,4 +45,4 @@ def curves(
         row=alt.Row("row:N", sort=rows, title=None), column=alt.Column("column:N", sort=columns, title=None), data=frame
     )
     same_sizes = frame.groupby("row")["samples"].agg(frozenset).nunique() == 1
-    return chart if same_sizes else chart.resolve_scale(x="independent")
+    return chart if same_sizes else chart.resolve_scale(x="independent", xOffset="independent")
