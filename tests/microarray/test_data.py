@@ -1,6 +1,8 @@
 import shutil
+import sqlite3
 import subprocess
 import tarfile
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.engine.direct import apply_step, make_data, run_method
 from crossdesign.errors import InputError
 from crossdesign.formats.folder import read_folder
+from crossdesign_simulator.sources.microarray import public
 from crossdesign_simulator.sources.microarray.marginals import SPACING, Family, box_cox, johnson
 from crossdesign_simulator.sources.microarray.packages import Packaged
 from crossdesign_simulator.sources.microarray.simulators import fit_template
@@ -92,6 +95,38 @@ def test_chiaretti_is_read_from_the_real_packages(cache):
     np.testing.assert_array_equal(data.layer.features, wanted.layer.features)
     np.testing.assert_array_equal(data.groups.codes, wanted.groups.codes)
     assert_matches(data.layer.values, wanted.layer.values, rtol=1e-4)
+
+
+LOOKALIKES = """
+    if (!suppressMessages(require(Biobase))) quit(status = 3)
+    set.seed(1)
+    probes <- sprintf("X%d_at", 1:9)
+    arrays <- function(names) matrix(rnorm(9 * length(names), 500, 5 * 1:9), 9, dimnames = list(probes, names))
+    colonCA <- ExpressionSet(arrays(1:62), AnnotatedDataFrame(data.frame(class = rep(c("t", "n"), c(40, 22)))))
+    sheet <- data.frame(Samples = c(72:2, 1L), ALL.AML = factor(rep(c("AML", "ALL"), c(25, 47))))
+    Golub_Merge <- ExpressionSet(arrays(1:72), AnnotatedDataFrame(sheet))
+    prostate <- list(Yu = arrays(rep(c("Normal", "Metastasis", "Primary"), c(18, 25, 65))), Lapointe = arrays(1:3))
+    for (name in c("colonCA", "Golub_Merge", "prostate")) save(list = name, file = paste0(name, ".rda"))
+"""
+
+
+def test_the_other_sources_prepare_files_of_the_same_layout(cache, monkeypatch):
+    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", LOOKALIKES], cwd=cache).returncode == 3:
+        pytest.skip("R with Biobase is not installed")
+    with closing(sqlite3.connect(cache / "org.Hs.eg.sqlite")) as database:
+        database.executescript("""
+            CREATE TABLE genes (_id, gene_id); INSERT INTO genes VALUES (1, '11'), (2, '12'), (3, '13');
+            CREATE TABLE accessions (_id, accession);
+            INSERT INTO accessions VALUES (1, 'X1'), (2, 'X2'), (2, 'X8'), (1, 'X9'), (3, 'X9');
+        """)
+    alon, golub = make_data("alon"), make_data("golub")
+    assert (alon.groups.sizes.tolist(), alon.layer.values.max() < 10) == ([22, 40], True)
+    assert (golub.layer.features.tolist(), golub.samples[0], golub.columns["group"][0]) == (["X8_at"], "G01", "ALL")
+    assert np.isfinite(golub.layer.values).all()
+    monkeypatch.setattr(public, "PROSTATE", replace(public.PROSTATE, member_checksum=None))
+    assert make_data("prostate", study="yu").groups.sizes.tolist() == [18, 65]
+    with pytest.raises(InputError, match="should have the groups"):
+        make_data("prostate", study="lapointe")
 
 
 def test_a_file_is_taken_out_of_its_package_and_checked(cache):
