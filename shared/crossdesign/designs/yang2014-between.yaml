@@ -1,6 +1,6 @@
 name: yang2014-between
 task: microarray
-summary: How well do the gene lists of five tests agree between two studies of one disease?
+summary: Consistency of five tests, between the gene lists from two studies of one disease
 references:
   - authors: Yang, D. and Parrish, R. S. and Brock, G. N.
     year: 2014

@@ -1,6 +1,6 @@
 name: yang2014-within
 task: microarray
-summary: How much of the gene list from all samples do five tests find again in a subset?
+summary: Consistency of five tests, between the gene list from all samples and that from a subset
 references:
   - authors: Yang, D. and Parrish, R. S. and Brock, G. N.
     year: 2014

@@ -37,10 +37,10 @@ def section(results: Results) -> Iterator[Block]:
             curves(shown.assign(row=shown["dataset"], column=shown["score"]), results.methods, "Samples", "Score"),
         )
         first = shown[shown["score"] == shown["score"].iloc[0]]
-        means = first.pivot_table("estimate", ["dataset", "samples"], "method", sort=False).round(3)
+        means = first.pivot_table("estimate", ["dataset", "samples"], "method", sort=False)
         yield Table(
             f"Mean {first['score'].iloc[0]} of the top {length:,} genes {where}, by the samples in a subset.",
-            means.assign(**{"most consistent": means.idxmax(axis=1)}).reset_index().rename_axis(columns=None),
+            means.round(3).assign(**{"most consistent": means.idxmax(axis=1)}).reset_index().rename_axis(columns=None),
             f"consistency-{comparison}",
         )
     ranks = cells.pivot_table("rank", ["comparison", "score"], "method", sort=False)
