@@ -17,12 +17,16 @@ BOUND = 30.0
 
 
 class Coefficients(NamedTuple):
-    """The fold change is the last group over the first. ``rates`` is groups x genes and ``hats`` samples x genes."""
+    """The fold change is the last group over the first. ``rates`` is groups x genes and ``hats`` samples x genes.
+
+    ``log_likelihood`` lacks the terms that are free of the means.
+    """
 
     log2_fold_change: Floats
     standard_error: Floats
     rates: Floats
     hats: Floats
+    log_likelihood: Floats
 
 
 def fit_coefficients(counts: Counts, sizes: Floats, phi: Floats) -> Coefficients:
@@ -32,17 +36,20 @@ def fit_coefficients(counts: Counts, sizes: Floats, phi: Floats) -> Coefficients
     sums = counts.group_sums(weights)
     hats = weights * counts.per_sample(np.array([_solve(sums, unit)[group] for group, unit in enumerate(units)]))
 
-    # As in DESeq2, a gene that needs the direct search keeps its hat values.
+    # As in DESeq2, a gene that needs the direct search keeps its hat values, and has the floor in its likelihood.
     rest = np.flatnonzero(~converged)
     for gene in rest:
         first = _to_coefficients(log_rates[:, gene]) / LN2
         if diverged[gene] or (np.abs(first) >= BOUND).any():
             first = _to_coefficients(start[:, gene])
         log_rates[:, gene] = _direct_search(counts.take(np.array([gene])), sizes, phi[[gene]], first)
+    rates = np.exp(log_rates)
+    likelihood = groups_log_likelihood(counts, sizes, rates, phi)
+    likelihood[rest] = groups_log_likelihood(counts.take(rest), sizes, rates.take(rest, axis=1), phi[rest], LEAST_MEAN)
     sums[:, rest] = counts.group_sums(_weights(counts, sizes, log_rates[:, rest], phi[rest]))
 
     variance = (sums * _solve(sums, units[-1] - units[0]) ** 2).sum(axis=0)
-    return Coefficients((log_rates[-1] - log_rates[0]) / LN2, np.sqrt(variance) / LN2, np.exp(log_rates), hats)
+    return Coefficients((log_rates[-1] - log_rates[0]) / LN2, np.sqrt(variance) / LN2, rates, hats, likelihood)
 
 
 def _weights(counts: Counts, sizes: Floats, log_rates: Floats, phi: Floats) -> Floats:

@@ -7,20 +7,19 @@ from scipy.special import fdtri
 
 from crossdesign.contracts.arrays import Bools, Floats
 from crossdesign_runner.methods.rnaseq.core.counts import Counts
-from crossdesign_runner.methods.rnaseq.deseq2.coefficients import Coefficients
 
 FEWEST_TO_JUDGE, FEWEST_TO_REPLACE = 3, 7
 
 
-def cooks_distances(counts: Counts, sizes: Floats, fit: Coefficients) -> Floats:
-    """Samples x genes; NaN if no group is large enough to tell an outlier."""
+def cooks_distances(counts: Counts, sizes: Floats, rates: Floats, floor: float, hats: Floats) -> Floats:
+    """Samples x genes, from means of at least ``floor``; NaN if no group is large enough to tell an outlier."""
     distances = np.full(counts.y.shape, np.nan)
     if counts.group_sizes.max() < FEWEST_TO_JUDGE:
         return distances
     robust = _robust_dispersion(counts, sizes)
-    for group, rate in zip(counts.groups, fit.rates, strict=True):
+    for group, rate in zip(counts.groups, rates, strict=True):
         for j in range(group.start, group.stop):
-            mu, hat = sizes[j] * rate, fit.hats[j]
+            mu, hat = np.maximum(sizes[j] * rate, floor), hats[j]
             pearson = (counts.y[j] - mu) ** 2 / (mu + robust * mu**2)
             distances[j] = pearson / len(counts.groups) * hat / (1 - hat) ** 2
     return distances

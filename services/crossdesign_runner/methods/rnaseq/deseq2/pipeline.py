@@ -14,7 +14,7 @@ from crossdesign_runner.methods.rnaseq.core.negative_binomial import chi_square_
 from crossdesign_runner.methods.rnaseq.core.normalization import median_of_ratios
 from crossdesign_runner.methods.rnaseq.deseq2 import outliers
 from crossdesign_runner.methods.rnaseq.deseq2.coefficients import fit_coefficients
-from crossdesign_runner.methods.rnaseq.deseq2.dispersion import Likelihood, gene_wise, shrunk
+from crossdesign_runner.methods.rnaseq.deseq2.dispersion import LEAST_MEAN, Likelihood, gene_wise, shrunk
 from crossdesign_runner.methods.rnaseq.deseq2.filtering import adjust_with_filter
 from crossdesign_runner.methods.rnaseq.deseq2.prior import Prior, fit_prior
 
@@ -77,12 +77,15 @@ def _analyse(counts: Counts, sizes: Floats, prior: Prior | None = None) -> tuple
     if len(counts.groups) == 2:
         statistic = fit.log2_fold_change / fit.standard_error
         p_value = 2 * ndtr(-np.abs(statistic))
+        cooks = outliers.cooks_distances(counts, sizes, fit.rates, 0.0, fit.hats)
     else:
         reduced = groups_log_likelihood(counts.pooled(), sizes, base_mean[None], phi)
-        statistic = 2 * (groups_log_likelihood(counts, sizes, fit.rates, phi) - reduced)
+        statistic = 2 * (fit.log_likelihood - reduced)
         p_value = chi_square_tail(statistic, len(counts.groups) - 1)
+        # For this test DESeq2 measures outliers from the means of its dispersion step.
+        cooks = outliers.cooks_distances(counts, sizes, likelihood.rates, LEAST_MEAN, fit.hats)
     genes = Genes(base_mean, own, trend, far_above, phi, fit.log2_fold_change, fit.standard_error, statistic, p_value)
-    return genes, prior, outliers.cooks_distances(counts, sizes, fit)
+    return genes, prior, cooks
 
 
 def _redo(genes: Genes, cleaned: Counts, replaced: Bools, sizes: Floats, prior: Prior) -> bool:

@@ -48,7 +48,7 @@ def draw_centres(counts: Counts, sizes: Floats, phi: Floats, clusters: int, rng:
         exposure = sizes * np.exp(counts.per_sample(centres[-1]))
         _, best = _best_step(counts.y, exposure, totals / exposure.sum(), phi)
         nearest = np.minimum(nearest, 2 * np.abs(own - best))
-        weights = nearest**2 - nearest.min() ** 2
+        weights = (nearest - nearest.min()) * (nearest + nearest.min())
         if not weights.any():
             raise NotApplicable(f"needs genes with {clusters} different profiles to start its clusters from")
         centres.append(profiles[:, rng.choice(counts.n_genes, p=weights / weights.sum())])

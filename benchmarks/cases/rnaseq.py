@@ -1,0 +1,113 @@
+"""The RNA-seq methods and simulators."""
+
+import contextlib
+import importlib
+import io
+import warnings
+
+import numpy as np
+from harness import Case, Input, Unavailable, cpu_seconds, r_peer
+
+from crossdesign.engine.direct import apply_step, make_data
+
+
+def counts(size, genes, replicates):
+    params = {"genes": genes, "replicates": replicates, "pdeg": 0.25, "p1": 0.9, "controls": min(1000, genes // 5)}
+    return Input(size, f"{genes:,} genes, {replicates} v {replicates}", "tcc", params)
+
+
+SMALL, USUAL, LARGE = counts("small", 1000, 3), counts("usual", 10_000, 3), counts("large", 20_000, 50)
+PAIR = Input("usual", "11,000 genes, 1 v 1", "robinson_oshlack", {"replicates": 1})
+COMPCODER = Input("usual", "15,000 genes, 5 v 5", "compcoder", {"genes": 15_000, "replicates": 5})
+
+
+def python_peer(module, analyse):
+    def seconds(data):
+        try:
+            package = importlib.import_module(module)
+        except ImportError:
+            raise Unavailable(module) from None
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+            analyse(package, make_data("tcc", genes=300, controls=0))  # compiles what it needs
+            return cpu_seconds(lambda: analyse(package, data))
+
+    return seconds
+
+
+def edgepython_ql(edge, data):
+    design = np.column_stack([np.ones(len(data.samples)), data.groups.codes])
+    table = edge.estimate_disp(edge.calc_norm_factors(edge.make_dgelist(data.layer.values.copy())), design)
+    return edge.glm_ql_ftest(edge.glm_ql_fit(table, design, legacy=True), coef=1)
+
+
+def inmoose_deseq2(deseq2, data):
+    import pandas as pd
+
+    values = pd.DataFrame(data.layer.values.T.astype(int), index=data.samples, columns=data.layer.features)
+    sheet = pd.DataFrame({"group": pd.Categorical(data.columns["group"])}, index=data.samples)
+    return deseq2.DESeq(deseq2.DESeqDataSet(values, clinicalData=sheet, design="~group"), quiet=True).results()
+
+
+SCALED = "design <- model.matrix(~group); y <- calcNormFactors(DGEList(x, group = group))"
+DESEQ2 = "results(DESeq(DESeqDataSetFromMatrix(x, data.frame(group), ~group), quiet = TRUE))"
+NOISEQ = """
+    dimnames(x) <- list(seq_len(nrow(x)), seq_len(ncol(x)))
+    input <- readData(x, factors = data.frame(group))
+    capture.output(noiseq(input, k = 0.5, norm = "tmm", factor = "group", replicates = "%s", lc = 0))
+"""
+PEERS = {
+    "edger_ql": {
+        "edgeR": r_peer("edgeR", f"{SCALED}; glmQLFTest(glmQLFit(estimateDisp(y, design), design))"),
+        "edgePython": python_peer("edgepython", edgepython_ql),
+    },
+    "edger_lrt": {"edgeR": r_peer("edgeR", f"{SCALED}; glmLRT(glmFit(estimateDisp(y, design), design))")},
+    "edger_exact": {"edgeR": r_peer("edgeR", f"{SCALED}; exactTest(estimateTagwiseDisp(estimateCommonDisp(y)))")},
+    "edger_exact_fixed": {"edgeR": r_peer("edgeR", f"{SCALED}; exactTest(y, dispersion = 0.04)")},
+    "deseq2": {"DESeq2": r_peer("DESeq2", DESEQ2), "InMoose": python_peer("inmoose.deseq2", inmoose_deseq2)},
+    "voom": {"limma": r_peer("edgeR", f"{SCALED}; eBayes(lmFit(voom(y, design), design))")},
+}
+# NOISeq's time grows with the square of the input, so it is left out at the large size.
+NOISEQ_PEERS = {
+    "noiseq": {"NOISeq": r_peer("NOISeq", NOISEQ % "technical")},
+    "noiseq_biological": {"NOISeq": r_peer("NOISeq", NOISEQ % "biological")},
+}
+# CPU seconds of the originals that cannot be installed. Those at the large size are scaled up from smaller runs.
+QUOTED = {
+    "deseq": {"usual": 1.65, "large": 20},
+    "tcc": {"usual": 2.87, "large": 31},
+    "poisson_exact_tmm": {"usual": 2.5, "large": 61},
+    "poisson_libsize": {"usual": 17.6, "large": 38},
+    "poisson_htn": {"usual": 180},
+    "sfmeb": {"usual": 28.8, "large": 700},
+    "mbcdeg1": {"usual": 22.6, "large": 650},
+    "mbcdeg2": {"usual": 22.6 + 2.87, "large": 650 + 31},
+}
+QUOTED_FOR_PAIR = {
+    "binomial_libsize": None,
+    "binomial_tmm": 0.12,
+    "binomial_htn": 25.3,
+    "mbcdeg2": None,
+    "noiseq": None,
+}
+SIZES = (SMALL, USUAL, LARGE)
+
+
+def simulator(case_input, quoted=None):
+    def simulate(_):
+        return make_data(case_input.source, **case_input.params)
+
+    return Case(f"simulate {case_input.source}", case_input, call=simulate, quoted=quoted)
+
+
+CASES = [
+    *(Case(name, size, peers=peers) for name, peers in PEERS.items() for size in SIZES),
+    *(Case(name, size, peers={} if size is LARGE else peers) for name, peers in NOISEQ_PEERS.items() for size in SIZES),
+    *(Case(name, size, quoted=seconds.get(size.size)) for name, seconds in QUOTED.items() for size in SIZES),
+    *(Case(name, PAIR, quoted=seconds) for name, seconds in QUOTED_FOR_PAIR.items()),
+    simulator(SMALL),
+    simulator(USUAL, 0.92),
+    simulator(LARGE, 2.7),
+    simulator(PAIR, 0.025),
+    simulator(COMPCODER, 3.7),
+    *(Case("plant_effects", size, call=lambda data: apply_step("plant_effects", data)) for size in SIZES),
+]
