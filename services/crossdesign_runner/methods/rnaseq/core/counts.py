@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from crossdesign.contracts.arrays import Bools, Floats, Ints
+from crossdesign.contracts.arrays import Array, Bools, Floats, Ints
 from crossdesign.contracts.data import Dataset
 from crossdesign.errors import NotApplicable
 
@@ -46,6 +46,11 @@ class Counts:
     def group_sizes(self) -> Ints:
         return np.array([group.stop - group.start for group in self.groups])
 
+    @property
+    def expressed(self) -> Bools:
+        """The genes that have reads."""
+        return np.asarray(self.y.any(axis=0))
+
     def take(self, genes: Bools | Ints) -> "Counts":
         return replace(self, y=self.y.take(np.flatnonzero(genes) if genes.dtype == bool else genes, axis=1))
 
@@ -60,7 +65,7 @@ class Counts:
     def group_means(self, values: Floats) -> Floats:
         return np.array([values[group].mean(axis=0) for group in self.groups])
 
-    def per_sample(self, values: Floats) -> Floats:
+    def per_sample(self, values: Array) -> Array:
         """Repeat each group's row for its samples."""
         return np.repeat(values, self.group_sizes, axis=0)
 

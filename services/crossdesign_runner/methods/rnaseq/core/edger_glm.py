@@ -129,7 +129,8 @@ def deviances(counts: Counts, sizes: Floats, phi: Floats) -> Deviances:
 def ave_log_cpm(counts: Counts, sizes: Floats, phi: float) -> Floats:
     """Log2 counts per million over all samples."""
     (rate,) = _fit_with_prior(counts.pooled(), sizes, np.full(counts.n_genes, phi), prior=2.0)
-    return np.log2(rate * 1e6)
+    abundance: Floats = np.log2(rate * 1e6)
+    return abundance
 
 
 def log2_fold_change(counts: Counts, sizes: Floats, phi: Floats) -> Floats | None:
@@ -137,7 +138,7 @@ def log2_fold_change(counts: Counts, sizes: Floats, phi: Floats) -> Floats | Non
     if len(counts.groups) != 2:
         return None
     first, second = _fit_with_prior(counts, sizes, phi, prior=0.125)
-    return np.where(counts.y.any(axis=0), np.log2(second / first), 0.0)
+    return np.where(counts.expressed, np.log2(second / first), 0.0)
 
 
 def _fit_with_prior(counts: Counts, sizes: Floats, phi: Floats, prior: float) -> list[Floats]:

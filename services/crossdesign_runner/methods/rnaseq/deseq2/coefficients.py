@@ -104,7 +104,7 @@ def _direct_search(gene: Counts, sizes: Floats, phi: Floats, start: Floats) -> F
     from scipy.optimize import minimize  # slow to import, and seldom needed
 
     def log_rates(coefficients: Floats) -> Floats:
-        return LN2 * np.concatenate([coefficients[:1], coefficients[1:] + coefficients[0]])
+        return np.concatenate([LN2 * coefficients[:1], LN2 * (coefficients[1:] + coefficients[0])])
 
     constant = _terms_without_means(gene.y, phi) + len(start) * math.log(1e-6 / (2 * math.pi)) / 2
 
@@ -113,10 +113,8 @@ def _direct_search(gene: Counts, sizes: Floats, phi: Floats, start: Floats) -> F
         return float(1e-6 * (coefficients @ coefficients) / 2 - likelihood[0])
 
     def gradient(coefficients: Floats) -> Floats:
-        return (
-            np.array([loss(coefficients + step) - loss(coefficients - step) for step in 1e-3 * np.eye(len(start))])
-            / 2e-3
-        )
+        steps = 1e-3 * np.eye(len(start))
+        return np.array([(loss(coefficients + step) - loss(coefficients - step)) / 2e-3 for step in steps])
 
     bounds, options = [(-BOUND, BOUND)] * len(start), {"maxcor": 5, "gtol": 0.0, "maxiter": ITERATIONS}
     return log_rates(minimize(loss, start, jac=gradient, method="L-BFGS-B", bounds=bounds, options=options).x)

@@ -100,7 +100,7 @@ def _ascend(objective: Likelihood, start: Floats) -> Ascent:
     genes, stride, accepted = np.arange(len(at)), np.ones(len(at)), np.zeros(len(at), dtype=np.intp)
     for trial in range(1, TRIALS + 1):
         proposed = np.clip(free := at + stride * slope, -30.0, 10.0)
-        np.divide(proposed - at, slope, out=stride, where=proposed != free)
+        np.divide(proposed - at, slope, out=stride, where=(proposed != free) & (slope != 0))
         new_value, new_slope = objective(proposed)
         # Over a tiny step the difference of the values is rounding error, but the slopes still tell the gain.
         step = proposed - at
@@ -122,7 +122,7 @@ def _ascend(objective: Likelihood, start: Floats) -> Ascent:
 def _grid_search(objective: Likelihood) -> Floats:
     """A coarse grid over the whole range, then a fine one around its best point."""
     lowest, highest = np.log(LEAST_DISPERSION), np.log(objective.largest)
-    best = np.full(objective.counts.n_genes, (lowest + highest) / 2)
+    best: Floats = np.full(objective.counts.n_genes, (lowest + highest) / 2)
     for reach in ((highest - lowest) / 2, (highest - lowest) / (GRID_POINTS - 1)):
         offsets = np.linspace(-reach, reach, GRID_POINTS)
         best += offsets[np.argmax([objective(best + offset)[0] for offset in offsets], axis=0)]

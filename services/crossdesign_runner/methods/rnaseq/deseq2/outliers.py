@@ -31,7 +31,7 @@ def replace_counts(counts: Counts, sizes: Floats, distances: Floats) -> tuple[Co
     if not replaceable.any():
         return counts, np.zeros(counts.n_genes, dtype=np.bool_)
     outlying = distances > _cutoff(counts)
-    genes, y = outlying.any(axis=0), counts.y.copy()
+    genes, y = np.asarray(outlying.any(axis=0)), counts.y.copy()
     typical = np.floor(sizes[:, None] * _trimmed_mean(y[:, genes] / sizes[:, None], 0.2))
     y[:, genes] = np.where(outlying[:, genes] & replaceable[:, None], typical, y[:, genes])
     return replace(counts, y=y), genes

@@ -36,14 +36,14 @@ class Genes:
 
 def deseq2(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
     counts = Counts.of(data)
-    sizes, expressed = median_of_ratios(counts.y), counts.y.any(axis=0)
+    sizes, expressed = median_of_ratios(counts.y), counts.expressed
     counts = counts.take(expressed)
     genes, prior, cooks = _analyse(counts, sizes)
     cleaned, replaced = outliers.replace_counts(counts, sizes, cooks)
     refitted = _redo(genes, cleaned, replaced, sizes, prior)
     max_cooks = outliers.largest_distance(counts, cooks, refitted)
     genes.p_value[outliers.untestable(counts, cooks, max_cooks)] = np.nan
-    _report_no_change(genes, replaced & ~cleaned.y.any(axis=0))
+    _report_no_change(genes, replaced & ~cleaned.expressed)
 
     columns = {**vars(genes), "max_cooks": max_cooks, "replaced": replaced}
     steps = {name: among_all(values, expressed) for name, values in columns.items()}
@@ -90,7 +90,7 @@ def _analyse(counts: Counts, sizes: Floats, prior: Prior | None = None) -> tuple
 
 def _redo(genes: Genes, cleaned: Counts, replaced: Bools, sizes: Floats, prior: Prior) -> bool:
     """Analyse the genes with replaced counts again, in place, under the same prior. Says whether there were any."""
-    again = replaced & cleaned.y.any(axis=0)
+    again = replaced & cleaned.expressed
     if not again.any():
         return False
     redone, _, _ = _analyse(cleaned.take(again), sizes, prior)

@@ -19,7 +19,7 @@ from crossdesign_runner.methods.rnaseq.core.normalization import median_of_ratio
 def deseq(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:
     """Without replicates, the samples stand in as replicates of each other, and only the fitted dispersion is used."""
     counts = Counts.of(data)
-    sizes, expressed = median_of_ratios(counts.y), counts.y.any(axis=0)
+    sizes, expressed = median_of_ratios(counts.y), counts.expressed
     counts = counts.take(expressed)
     normalised = counts.y / sizes[:, None]
     mean, variance = normalised.mean(axis=0), _variance(counts if counts.residual_df else counts.pooled(), normalised)
@@ -54,7 +54,8 @@ def _smooth_variance(x: Floats, variance: Floats) -> Floats:
         _gamma_parabola(offsets[weights > 0], variance[weights > 0], weights[weights > 0])
         for offsets, weights in zip(local.offsets, local.weights, strict=True)
     ]
-    return np.exp(join_parabolas(local, np.array(fits))(x))
+    smooth: Floats = np.exp(join_parabolas(local, np.array(fits))(x))
+    return smooth
 
 
 def _gamma_parabola(x: Floats, y: Floats, weights: Floats) -> Floats:
@@ -84,7 +85,8 @@ def _unbiased(phi: Floats, samples: int) -> Floats:
         return phi
     raw, corrected = table[:, 0], table[:, samples - 1]
     beyond = np.polyval(np.polyfit(raw[-20:], corrected[-20:], 2), phi)
-    return np.select([phi <= raw[0], phi <= raw[-1]], [phi, CubicSpline(raw, corrected)(phi)], beyond)
+    unbiased: Floats = np.select([phi <= raw[0], phi <= raw[-1]], [phi, CubicSpline(raw, corrected)(phi)], beyond)
+    return unbiased
 
 
 @cache

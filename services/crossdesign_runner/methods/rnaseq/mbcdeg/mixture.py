@@ -82,7 +82,8 @@ def _update_centre(counts: Counts, sizes: Floats, centre: Floats, level: Floats,
     for _ in range(NEWTON_STEPS):
         for k, group in enumerate(counts.groups):
             score, information = _derivatives(counts.y[group], sizes[group] * np.exp(centre[k]), level, phi)
-            step[k] = min(max(score @ weights / max(information @ weights, 1e-300), -LARGEST_STEP), LARGEST_STEP)
+            newton = float(score @ weights) / max(float(information @ weights), 1e-300)
+            step[k] = min(max(newton, -LARGEST_STEP), LARGEST_STEP)
         if np.abs(step).mean() < 1e-4 * (np.ptp(centre) + 1e-4):
             break
         centre += step

@@ -24,10 +24,10 @@ ROUNDS = 5
 
 def gene_dispersions(counts: Counts, sizes: Floats) -> Floats:
     """The unshrunk dispersion at which a gene's deviance is the number of samples less one."""
-    phi = np.full(counts.n_genes, 0.1)
+    phi: Floats = np.full(counts.n_genes, 0.1)
     if not counts.residual_df:
         # The deviance is zero at any dispersion. The original lets rounding error choose, mostly this floor.
-        return phi * float(STEPS[0]) ** ROUNDS
+        return np.full(counts.n_genes, 0.1 * STEPS[0] ** ROUNDS)
     rates, y = _group_rates(counts, sizes), counts.y + 1e-10
     for _ in range(ROUNDS):
         for rate, group in zip(rates, counts.groups, strict=True):

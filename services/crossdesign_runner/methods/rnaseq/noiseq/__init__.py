@@ -39,7 +39,6 @@ METHODS = tuple(
         groups=(2, 2),
         matches="NOISeq 2.42.0: noiseq",
         references=REFERENCES,
-        exempt={"sample_order": "As in NOISeq, the first sample of the first group is the reference of TMM."},
     )
     for name, replicates, params in (
         ("noiseq", "technical", NoiseqParams),

@@ -21,7 +21,7 @@ SIMULATED = 5
 def noiseq(data: Dataset, params: NoiseqParams, rng: np.random.Generator) -> Ranking:
     """A gene's score is the share of within-group changes that are no larger than its own, in ratio and difference."""
     counts = Counts.of(data)
-    expressed = counts.y.any(axis=0)
+    expressed = counts.expressed
     counts = counts.take(expressed)
     replicates = counts if counts.residual_df else _simulate_replicates(counts, rng)
     normalised = _normalise(replicates.y)
@@ -55,7 +55,8 @@ def _simulate_replicates(counts: Counts, rng: np.random.Generator) -> Counts:
     y = np.vstack(draws).astype(np.float64)
     if not y.any(axis=1).all():
         raise NotApplicable("needs more reads to simulate replicates from")
-    return Counts(y, (slice(0, SIMULATED), slice(SIMULATED, len(y))), np.arange(len(y))).take(y.any(axis=0))
+    simulated = Counts(y, (slice(0, SIMULATED), slice(SIMULATED, len(y))), np.arange(len(y)))
+    return simulated.take(simulated.expressed)
 
 
 def _pairs(group: slice, rng: np.random.Generator) -> Ints:

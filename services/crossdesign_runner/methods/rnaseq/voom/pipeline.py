@@ -54,7 +54,7 @@ def _f_statistic(t: Floats, sizes: Ints) -> Floats:
 
 def _precision_weights(counts: Counts, log_cpm: Floats, log_millions: Floats) -> Floats:
     """The trend of the root standard deviation with the log count, read at each fitted count, to the power -4."""
-    fitted, expressed = counts.per_sample(counts.group_means(log_cpm)), counts.y.any(axis=0)
+    fitted, expressed = counts.per_sample(counts.group_means(log_cpm)), counts.expressed
     if np.count_nonzero(expressed) < 2:
         raise NotApplicable("needs at least two genes with reads to fit its variance trend")
     root_sd = (((log_cpm - fitted) ** 2).sum(axis=0) / counts.residual_df) ** 0.25
