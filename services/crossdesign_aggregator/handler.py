@@ -30,7 +30,7 @@ def aggregate(job: AggregateJob, store: Store, attempts: Attempts) -> Outcome:
         provenance.provenance(results),
     )
     subtitle = f"{len(plan.settings):,} data settings · {len(results.methods)} methods · {plan.runs:,} runs"
-    files = page.render(_title(results), subtitle, sentences, provenance.caveats(results), blocks)
+    files = page.render(plan.title, subtitle, sentences, provenance.caveats(results), blocks)
     problems = overview.problems(results)
     tables = {
         "scores": results.scores[SCORE_COLUMNS],
@@ -49,12 +49,6 @@ def aggregate(job: AggregateJob, store: Store, attempts: Attempts) -> Outcome:
         "problem": f"No run gave a score. {problems['message'].iloc[0]}" if nothing_ran else None,
     }
     return Outcome(size=store.write(job.report, report))
-
-
-def _title(results: Results) -> str:
-    plan = results.plan
-    designs = (" \N{MULTIPLICATION SIGN} " if plan.study.cross else ", ").join(plan.designs)
-    return plan.study.name or (f"{', '.join(plan.interests)} under {designs}" if plan.interests else designs)
 
 
 def _task_sections(results: Results) -> Iterator[Block]:

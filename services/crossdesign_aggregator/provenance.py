@@ -74,7 +74,7 @@ def provenance(results: Results) -> Iterator[Block]:
             setting.repetitions,
             setting.restarts,
             " → ".join(
-                f"{call.name}({_text(call.params | {name: f'sha256:{one}' for name, one in call.hashes.items() if one})})"
+                f"{call.name}({_text(call.params | {f'{name} hash': one for name, one in call.hashes.items()})})"
                 for call in setting.calls
                 if call.kind in ("source", "step", "resampler")
             ),

@@ -57,7 +57,7 @@ def _standings(values: Floats, failed: np.ndarray, criterion: PlannedCriterion) 
         worst = np.nanmin(merits)
         merits = np.where(failed, worst - 1e-9 * max(abs(worst), 1.0), merits)
     aggregate = np.mean if criterion.aggregate == "mean" else np.median
-    return sign * np.array([aggregate(row[~np.isnan(row)]) if not np.isnan(row).all() else np.nan for row in merits])
+    return np.array([sign * aggregate(row[~np.isnan(row)]) if not np.isnan(row).all() else np.nan for row in merits])
 
 
 def _pooled_rows(plan: Plan, summary: pd.DataFrame) -> list[pd.DataFrame]:

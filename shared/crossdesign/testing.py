@@ -73,7 +73,7 @@ def _views(output: Output) -> dict[str, Array]:
     if isinstance(output, Clustering | Fit) and output.labels is not None:
         found["pairs"] = output.labels[:, None] == output.labels
     if isinstance(output, Fit):
-        found |= {"features": output.selected, "held out": output.held_out and output.held_out.value}
+        found |= {"features": output.selected, "held out": output.held_out.value if output.held_out else None}
     return {name: view for name, view in found.items() if view is not None}
 
 

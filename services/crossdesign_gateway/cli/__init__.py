@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import listing, single, studies
+from crossdesign_gateway.cli import listing, services, single, studies
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -20,6 +20,9 @@ app.command()(studies.cross)
 app.command()(single.apply)
 app.command()(single.simulate)
 app.command("list")(listing.list_)
+app.command()(services.gateway)
+app.command()(services.coordinator)
+app.command()(services.worker)
 
 
 def main() -> None:

@@ -40,13 +40,17 @@ def validated(model: type[C], value: Any, place: str = "") -> C:
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        first = error.errors(include_url=False)[0]
+        raise field_error(error, place) from None
+
+
+def field_error(error: ValidationError, place: str = "") -> FieldError:
+    first = error.errors(include_url=False)[0]
     for step in first["loc"]:
         if isinstance(step, int):
             place += f"[{step}]"
         elif step.isidentifier() and step not in ("str", "int", "float", "bool"):  # others name a union's member
             place += f".{step}"
-    raise FieldError(place.lstrip("."), _problem(first))
+    return FieldError(place.lstrip("."), _problem(first))
 
 
 def _problem(error: ErrorDetails) -> str:

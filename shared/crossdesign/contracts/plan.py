@@ -158,6 +158,11 @@ class Plan(Contract):
         return sum(setting.runs for setting in self.settings)
 
     @property
+    def title(self) -> str:
+        designs = (" \N{MULTIPLICATION SIGN} " if self.study.cross else ", ").join(self.designs)
+        return self.study.name or (f"{', '.join(self.interests)} under {designs}" if self.interests else designs)
+
+    @property
     def limits_tag(self) -> str:
         return digest(self.study.limits.model_dump())[:8]
 

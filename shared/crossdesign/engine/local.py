@@ -56,9 +56,6 @@ class LocalExecutor:
         while job := self._jobs.get():
             wanted = partial(self._wanted.__contains__, job.id)
             with suppress(Cancelled):
-                try:
-                    if wanted():
-                        self._ended.put((job, supervisor.run(job, wanted)))
-                except OSError as error:
-                    self._ended.put((job, Outcome(state="unavailable", message=f"No worker could run: {error}.")))
+                if wanted():
+                    self._ended.put((job, supervisor.run(job, wanted)))
         supervisor.close()

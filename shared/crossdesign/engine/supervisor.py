@@ -113,6 +113,13 @@ class Supervisor:
 
     def run(self, job: Job, wanted: Callable[[], bool] = lambda: True) -> Outcome:
         """Raises ``Cancelled`` as soon as ``wanted`` says no."""
+        try:
+            return self._run(job, wanted)
+        except OSError as error:
+            self.close()
+            return Outcome(state="unavailable", message=f"The worker cannot start a process or use its disk: {error}.")
+
+    def _run(self, job: Job, wanted: Callable[[], bool]) -> Outcome:
         verdicts: dict[int, Verdict] = {}
         crashes: Counter[int] = Counter()
         while True:

@@ -57,7 +57,7 @@ def encode(tree: Any) -> Iterator[bytes | memoryview]:
             return {"$": "bytes", "at": place(value)}
         if name in _RECORDS:
             fields = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
-            described = {"$": name, "fields": {key: item for key, item in fields if item is not None}}
+            described: dict[str, Any] = {"$": name, "fields": {key: item for key, item in fields if item is not None}}
         elif not hasattr(value, "__array__") or (array := value.__array__()).dtype.kind not in "biufU":
             raise TypeError(f"a value of type {name} cannot be stored")
         elif not array.ndim:

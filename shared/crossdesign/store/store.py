@@ -30,14 +30,17 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-class Store:
+def store_location(location: str | Path | None = None) -> str:
     """A folder or an fsspec address such as ``s3://bucket/path``; by default ``CROSSDESIGN_STORE``, else the cache."""
+    where = str(location or os.environ.get("CROSSDESIGN_STORE") or Path(user_cache_dir("crossdesign"), "store"))
+    return where if "://" in where else str(Path(where).expanduser().resolve())
 
+
+class Store:
     def __init__(self, location: str | Path | None = None) -> None:
-        where = str(location or os.environ.get("CROSSDESIGN_STORE") or Path(user_cache_dir("crossdesign"), "store"))
-        remote = "://" in where
-        self.location = where if remote else str(Path(where).expanduser().resolve())
-        self._backend = (Remote if remote else Folder)(f"{self.location.rstrip('/')}/{LAYOUT}")
+        self.location = store_location(location)
+        with self._reaching():
+            self._backend = (Remote if "://" in self.location else Folder)(f"{self.location.rstrip('/')}/{LAYOUT}")
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

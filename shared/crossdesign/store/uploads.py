@@ -6,12 +6,23 @@ import tempfile
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from crossdesign.errors import InputError
 from crossdesign.store.store import Missing, Store, digest
 
 PREFIX = "upload:"
 MOST_FILES = 20_000
+
+
+class Uploaded(NamedTuple):
+    address: str
+    name: str
+    size: int
+
+
+def is_ignored(name: str) -> bool:
+    return name.startswith((".", "__"))
 
 
 def files_of(path: Path) -> dict[str, Path]:
@@ -24,7 +35,7 @@ def files_of(path: Path) -> dict[str, Path]:
     folders = [path]
     while folders:
         for inner in folders.pop().iterdir():
-            if inner.name.startswith((".", "__")) or (inner / "study.lock.json").exists():
+            if is_ignored(inner.name) or (inner / "study.lock.json").exists():
                 continue
             if inner.is_dir():
                 folders.append(inner)
@@ -46,8 +57,14 @@ def content_hash(path: Path) -> str:
 def upload(store: Store, name: str, files: Mapping[str, bytes | memoryview]) -> str:
     """Keep a folder, or a single file called ``name``, and return the address that stands for its path."""
     key = digest({inner: hashlib.sha256(content).hexdigest() for inner, content in files.items()})
-    store.write(f"uploads/{key}", dict(files))
-    return f"{PREFIX}{key}/{name}"
+    entry = Uploaded(f"{PREFIX}{key}/{name}", name, store.write(f"uploads/{key}", {"files": list(files.items())}))
+    store.write(f"upload-names/{digest(entry.address)}", entry)
+    return entry.address
+
+
+def uploaded(store: Store) -> list[Uploaded]:
+    entries = (Uploaded(*store.read(f"upload-names/{key}")) for key in store.names("upload-names"))
+    return sorted(entries, key=lambda entry: entry.name)
 
 
 def upload_hash(store: Store, address: str) -> str:
@@ -80,7 +97,7 @@ def local_path(store: Store, address: str) -> str:
     target = _unpacked() / key / name
     if not target.exists():
         try:
-            files = store.read(f"uploads/{key}")
+            files = dict(store.read(f"uploads/{key}")["files"])
         except Missing:
             raise InputError(f"The upload '{address}' is damaged; upload it again.") from None
         partial = _unpacked() / "partial"

@@ -16,7 +16,7 @@ def table(name: str) -> Floats:
 
 
 def draw_genes(pool: str, genes: int, rng: np.random.Generator, *, replace: bool) -> tuple[Floats, Floats]:
-    """Means and dispersions, which depend strongly on each other, from a pool that is tabulated by strata of the mean."""
+    """Means with their dispersions, which depend strongly on them, from a pool tabulated by strata of the mean."""
     strata = table(f"{pool}_mean_dispersion")
     members = np.repeat(np.arange(len(strata)), strata[:, 0].astype(int))
     drawn = rng.choice(members, genes, replace=replace or genes > len(members))

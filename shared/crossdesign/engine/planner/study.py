@@ -87,7 +87,7 @@ class _Roster:
             name: candidates("criterion", design.criteria, design, task, f"{places[name]}.criteria", resolver) + extra
             for name, design in designs.items()
         }
-        plain = candidates(
+        plain: Methods = candidates(
             "method", [one for one in study.methods if self._is_plain(one)], None, task, "methods", resolver
         )
         self.interests = [

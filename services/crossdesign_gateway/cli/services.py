@@ -1,0 +1,29 @@
+"""The processes of a deployment. They are configured by ``CROSSDESIGN_*`` environment variables."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def worker(queue: Annotated[str, Argument(help="simulator, evaluator, aggregator or method-<plugin>.")]) -> None:
+    """Serve one queue of a deployment, one job at a time."""
+    from crossdesign.deployment.settings import from_environment
+    from crossdesign.deployment.worker import QueueWorker
+
+    QueueWorker(queue, from_environment()).serve()
+
+
+def coordinator() -> None:
+    """Schedule a deployment's studies."""
+    from crossdesign.deployment.settings import from_environment
+    from crossdesign_coordinator.coordinator import Coordinator
+
+    Coordinator(from_environment()).serve()
+
+
+def gateway(bind: Annotated[str, Option(metavar="HOST:PORT")] = "127.0.0.1:8000") -> None:
+    """Serve a deployment's HTTP API and web pages."""
+    from crossdesign.deployment.settings import from_environment
+    from crossdesign_gateway.http.app import Server
+
+    Server(from_environment(), bind).run()

@@ -1,0 +1,1 @@
+"""What the services of a deployment share: settings, Redis, the Celery executor and worker, and study records."""

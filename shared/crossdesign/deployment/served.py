@@ -1,0 +1,33 @@
+"""Which components each queue serves. As a program: print a queue's cards, one JSON line each."""
+
+import sys
+
+from crossdesign.errors import CrossdesignError, InputError, unknown
+from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
+from crossdesign.plugins.catalogue import card_of, plugin_of
+from crossdesign.plugins.declarations import Component
+
+
+def queues() -> dict[str, list[Component]]:
+    served: dict[str, list[Component]] = {
+        "simulator": [one for kind in (Source, Step, Resampler) for one in registry.installed(kind).values()],
+        "evaluator": [*registry.installed(Criterion).values()],
+        "aggregator": [],
+    }
+    for method in registry.installed(Method).values():
+        served.setdefault(f"method-{plugin_of(method)}", []).append(method)
+    return served
+
+
+def components(queue: str) -> list[Component]:
+    if queue not in (served := queues()):
+        raise InputError(f"There is {unknown('worker', queue, served)}")
+    return served[queue]
+
+
+if __name__ == "__main__":
+    try:
+        for component in components(sys.argv[1]):
+            print(card_of(component).model_dump_json())
+    except CrossdesignError as error:
+        sys.exit(str(error))

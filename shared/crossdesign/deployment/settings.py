@@ -1,0 +1,43 @@
+"""A deployment's configuration, from ``CROSSDESIGN_*`` environment variables."""
+
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from crossdesign.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CROSSDESIGN_", env_ignore_empty=True)
+
+    redis_url: str = Field("redis://127.0.0.1:6379/0", description="The broker.")
+    redis_password_file: Path | None = Field(None, description="A file with the password, if the address has none.")
+    store: str | None = Field(None, description="A folder that all services share, or an address such as s3://bucket.")
+    token: str | None = Field(None, description="The gateway's bearer token; by default one is generated.")
+    token_file: Path | None = Field(None, description="Where a generated token is kept.")
+    most_upload_mb: int = Field(512, gt=0, description="The largest upload.")
+    most_unpacked_mb: int = Field(2048, gt=0, description="The largest upload once decompressed.")
+    most_runs: int = Field(10_000_000, gt=0, description="The most runs in a study.")
+    most_memory_mb: int | None = Field(None, gt=0, description="A worker's cap on the memory limit of a run.")
+    lease_seconds: float = Field(10, gt=0, description="How long a silent worker keeps its job.")
+    idle_seconds: float = Field(30, gt=0, description="After this long without a job, a worker frees its memory.")
+    visibility_seconds: float = Field(86_400, gt=0, description="Celery's visibility timeout; no result depends on it.")
+    alive_file: Path | None = Field(None, description="A file that a healthy worker or coordinator keeps touching.")
+
+    @property
+    def broker(self) -> str:
+        address = urlsplit(self.redis_url)
+        if address.password or not self.redis_password_file:
+            return self.redis_url
+        password = quote(self.redis_password_file.read_text().strip(), safe="")
+        return address._replace(netloc=f":{password}@{address.netloc}").geturl()
+
+
+def from_environment() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"CROSSDESIGN_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
