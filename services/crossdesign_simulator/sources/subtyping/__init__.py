@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from crossdesign.plugins import Params, Source
+from crossdesign.plugins import DataPath, Params, Reference, Source, Step
 
 Omic = Literal["expression", "methylation", "mirna"]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -43,7 +43,100 @@ class CohortParams(Params):
         return self
 
 
+class BenchmarkParams(Params):
+    cohort: Literal["LAML", "BRCA", "COAD", "GBM", "KIRC", "LIHC", "LUSC", "SKCM", "OV", "SARC"] = Field(
+        description="The cohort, by its TCGA code."
+    )
+    path: DataPath | None = Field(None, description="A folder with the archives. By default they are downloaded.")
+
+
+class WorkspaceParams(Params):
+    cohort: str | None = Field(None, pattern=r"^\w+$", description="The cohort, by its TCGA code, such as KIRC.")
+    path: DataPath | None = Field(
+        None, description="An RData file, or a folder of them. By default the folder nguyen2019 in the download cache."
+    )
+
+
+class TcgaParams(Params):
+    expression: DataPath | None = Field(None, description="A table with features in rows and barcodes as columns.")
+    methylation: DataPath | None = Field(None, description="The same for methylation.")
+    mirna: DataPath | None = Field(None, description="The same for miRNA.")
+    survival: DataPath | None = Field(None, description="A table of barcodes with a time and an event column.")
+    clinical: DataPath | None = Field(None, description="A table of barcodes with clinical columns.")
+    sample_types: list[Annotated[int, Field(ge=1, le=99)]] = Field(
+        [1, 3], min_length=1, description="TCGA sample types to keep: 1 and 3 are primary tumours, 6 is a metastasis."
+    )
+
+    @model_validator(mode="after")
+    def _has_layer(self) -> Self:
+        if not (self.expression or self.methylation or self.mirna):
+            raise ValueError("name at least one of 'expression', 'methylation' and 'mirna'")
+        return self
+
+
+class LogParams(Params):
+    base: Literal[2, "e"] = Field(2, description="The base of the logarithm.")
+    layers: list[str] | None = Field(
+        None, description="By default each layer but methylation that has no negative value and one above 100."
+    )
+
+
+class VariableParams(Params):
+    layer: str = Field("methylation", description="The layer to cut. Data without it stay as they are.")
+    count: int = Field(5000, ge=1, description="Features to keep.")
+
+
+class MissingParams(Params):
+    share: Share = Field(0.2, description="The largest share of missing values that a patient or feature may have.")
+
+
+class NeighborParams(Params):
+    neighbors: int = Field(10, ge=1, description="Nearest features to average.")
+
+
+STEPS = tuple(
+    Step(name=name, summary=summary, run=f"{__name__}.preprocessing:{name}", params=params)
+    for name, params, summary in (
+        ("complete_patients", Params, "Keep the patients who are in every layer"),
+        ("known_survival", Params, "Keep the patients with a time and an event, if the data have these columns"),
+        ("drop_mostly_missing", MissingParams, "Drop from each layer the patients, then features, with many gaps"),
+        ("impute_layers", NeighborParams, "Fill each layer's missing values from the nearest features"),
+        ("most_variable", VariableParams, "Keep the features of one layer that have the largest variance"),
+        ("drop_constant", Params, "Drop the features that have one value"),
+        ("log_sequencing", LogParams, "Take log(1 + x) of the layers that hold sequencing counts"),
+    )
+)
+
 SOURCES = (
+    Source(
+        name="rappoport_cohort",
+        summary="One of the ten TCGA cohorts of Rappoport and Shamir's benchmark, by download",
+        run=f"{__name__}.benchmark:load",
+        params=BenchmarkParams,
+        random=False,
+        references=(
+            Reference(
+                "Rappoport, N. and Shamir, R.",
+                2018,
+                "Nucleic Acids Research",
+                "Multi-omic and multi-view clustering algorithms: review and cancer benchmark",
+            ),
+        ),
+    ),
+    Source(
+        name="nguyen_cohort",
+        summary="A TCGA cohort of Nguyen et al., from its RData file",
+        run=f"{__name__}.workspace:load",
+        params=WorkspaceParams,
+        random=False,
+    ),
+    Source(
+        name="tcga_files",
+        summary="Omics, survival and clinical tables, matched by the patient in their TCGA barcodes",
+        run=f"{__name__}.tcga:load",
+        params=TcgaParams,
+        random=False,
+    ),
     Source(
         name="multi_omics",
         summary="A cancer cohort with subtypes in up to three layers, nuisance factors, survival and tumour stages",

@@ -72,7 +72,7 @@ def _layer(name: Omic, markers: Markers, tumours: Tumours, params: CohortParams,
     if name == "methylation":
         centre = rng.normal(rng.choice([-2.2, 0, 1.8], features, p=[0.45, 0.25, 0.3]), 0.5)
     else:
-        centre = rng.normal(*((8, 2) if name == "expression" else (5, 2.5)), features)
+        centre = rng.normal(8, 2, features) if name == "expression" else rng.normal(5, 2.5, features)
     scale = rng.lognormal(np.log(0.8 if name == "expression" else 0.7), 0.35, features)
 
     values = np.empty((features, len(present)))

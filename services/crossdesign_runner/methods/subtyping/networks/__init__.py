@@ -88,6 +88,7 @@ METHODS = (
         min_samples=6,
         matches="SNFtool 2.3.1, as Rappoport and Shamir call it",
         references=(BENCHMARK, WANG),
+        exempt={"sample_order": "Its rule can choose too many clusters, whose split depends on the starting patient."},
     ),
     Method(
         name="rmkl_lpp",

@@ -1,0 +1,24 @@
+"""Report sections on cancer subtyping."""
+
+from crossdesign.plugins import Section
+
+SECTIONS = (
+    Section(
+        name="subtyping_standings",
+        summary="Each method of interest among each design's competitors, and its ranks per criterion",
+        run=f"{__name__}.standings:standings",
+        tasks=("subtyping",),
+    ),
+    Section(
+        name="logrank_p_values",
+        summary="Asymptotic against permutation p-values",
+        run=f"{__name__}.p_values:p_values",
+        tasks=("subtyping",),
+    ),
+    Section(
+        name="survival_curves",
+        summary="Kaplan-Meier curves per method and cohort",
+        run=f"{__name__}.curves:survival_curves",
+        tasks=("subtyping",),
+    ),
+)

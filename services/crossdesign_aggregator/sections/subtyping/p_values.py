@@ -1,0 +1,56 @@
+"""How far the asymptotic log-rank p-values are from those of the permutation test."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from crossdesign_aggregator import charts
+from crossdesign_aggregator.blocks import Block, Figure, Heading, Text
+from crossdesign_aggregator.results import Results
+
+LEVEL = 0.05
+MOST_POINTS = 3000
+
+
+def p_values(results: Results) -> Iterator[Block]:
+    tests = {(*one[:4], one.number): one for one in results.details("permutation_logrank")}.values()
+    if not tests:
+        return
+    columns = ["p_asymptotic", "as_extreme", "permutations"]
+    frame = pd.DataFrame([(one.method, *map(one.details.get, columns)) for one in tests], columns=["method", *columns])
+    permuted = (frame["as_extreme"] + 1) / (frame["permutations"] + 1)
+    significant = frame["p_asymptotic"] < LEVEL
+    yield Heading("Asymptotic and permutation p-values")
+    yield Text(
+        f"Of {len(frame):,} clusterings, {significant.sum():,} differ in survival at {LEVEL} by the asymptotic test. "
+        f"The permutation test does not confirm {(significant & (permuted >= LEVEL)).sum():,} of these."
+    )
+    limit = max(np.ceil(-np.log10(permuted.min())) + 2, 3)
+    points = pd.DataFrame(
+        {
+            "method": frame["method"],
+            "x": -np.log10(permuted),
+            "y": -np.log10(frame["p_asymptotic"].clip(lower=10**-limit)),
+        }
+    ).head(MOST_POINTS)
+    scale = alt.Scale(domain=[0, limit])
+    x = alt.X("x:Q", title="-log10 permutation p", scale=scale)
+    y = alt.Y("y:Q", title="-log10 asymptotic p", scale=scale)
+    level = -np.log10(LEVEL)
+    guides = pd.DataFrame(
+        {"x": [0, 0, level], "y": [0, level, 0], "x2": [limit, limit, level], "y2": [limit, level, limit]}
+    )
+    chart = alt.layer(
+        alt.Chart(guides).mark_rule(color=charts.MUTED, strokeDash=[4, 3]).encode(x=x, y=y, x2="x2:Q", y2="y2:Q"),
+        alt.Chart(points)
+        .mark_circle(size=45, opacity=0.8)
+        .encode(x=x, y=y, color=charts.method_colour(results.methods, list(points["method"].unique()))),
+    ).properties(width=560, height=440)
+    caption = (
+        "Log-rank p-values, a point per method and cohort. Above the diagonal, the asymptotic test overstates the "
+        f"evidence. Lines mark {LEVEL}; smaller values than the axis shows are drawn at its end."
+    )
+    cut = f" The first {MOST_POINTS:,} are shown." * (len(frame) > MOST_POINTS)
+    yield Figure("logrank-p-values", caption + cut, chart)

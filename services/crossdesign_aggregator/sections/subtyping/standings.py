@@ -1,0 +1,114 @@
+"""Figures 1 to 3 of Niessl et al.: results pooled over the cohorts, and ranks under each mix of the designs."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from crossdesign.contracts.plan import PlannedCriterion, PlannedSetting
+from crossdesign_aggregator import charts
+from crossdesign_aggregator.blocks import Block, Figure, Heading
+from crossdesign_aggregator.crossing import subjects
+from crossdesign_aggregator.ranks import POOLED, pooled
+from crossdesign_aggregator.results import Results
+
+OTHERS = "#aab3bf"
+PADDING = {"left": 40, "right": 10, "top": 5, "bottom": 5}
+"""Room for long labels where the reader's font is wider than the one that they were measured in."""
+WHOLE = "datum.value % 1 ? '' : datum.value"
+QUANTITIES = {"logrank": "log-rank p", "permutation_logrank": "permutation p", "clinical_enrichment": "enriched"}
+
+
+def standings(results: Results) -> Iterator[Block]:
+    figures = [
+        figure
+        for method, home in subjects(results.plan).items()
+        for figure in (*_under_each_design(results, method, home), *_ranks(results, method, home))
+    ]
+    if figures:
+        yield Heading("Results over all cohorts")
+        yield from figures
+
+
+def _title(criterion: PlannedCriterion) -> str:
+    pool, quantity = criterion.pool, QUANTITIES.get(criterion.call.name, criterion.label)
+    assert pool
+    if pool.statistic == "count":
+        return f"cohorts, {quantity} " + (f"< {pool.below:g}" if pool.at_least is None else f"≥ {pool.at_least:g}")
+    return f"{pool.statistic} {'-log10 ' * (pool.transform == 'neg_log10')}{quantity}"
+
+
+def _under_each_design(results: Results, method: str, home: str | None) -> Iterator[Figure]:
+    rows = []
+    for design in sorted(results.plan.designs, key=lambda name: name != home):
+        settings = [one for one in results.plan.settings if one.design == design]
+        if panels := list(_panels(results, method, design, settings)):
+            rows.append(alt.hconcat(*panels, title=design + " (its own design)" * (design == home)))
+    if rows:
+        caption = (
+            f"{method} with the data, competitors and criteria of each design. "
+            "A dark inner bar counts the cohorts in which a method also has the best value of all."
+        )
+        yield Figure(f"subtyping-{method}", caption, alt.vconcat(*rows, spacing=28, padding=PADDING))
+
+
+def _panels(results: Results, method: str, design: str, settings: list[PlannedSetting]) -> Iterator[alt.LayerChart]:
+    summary = results.summary[(results.summary["design"] == design) & (results.summary["data"] != POOLED)]
+    if method not in set(summary["method"]):
+        return
+    compared = list(dict.fromkeys([method, *(label for one in settings for label in one.competitors_of[design])]))
+    criteria = {one.label: one for at in settings for one in at.criteria if one.label in at.criteria_of[design]}
+    own_colour, first = charts.PALETTE[results.methods.index(method) % len(charts.PALETTE)], True
+    for label, criterion in criteria.items():
+        rows = summary[summary["criterion"] == label]
+        if not criterion.pool or rows["estimate"].isna().all():
+            continue
+        estimates = rows.pivot(index="data", columns="method", values="estimate")[compared]
+        table = pooled(estimates, criterion.pool, criterion.direction).rename_axis("method").reset_index()
+        table["colour"] = np.where(table["method"] == method, own_colour, OTHERS)
+        ticks = alt.Axis(tickCount=3, labelExpr=WHOLE if criterion.pool.statistic == "count" else "datum.label")
+        base = alt.Chart(table.drop(columns="merit")).encode(
+            y=alt.Y("method:N", sort=compared, title=None, axis=alt.Axis(labels=first, ticks=False)),
+            x=alt.X("estimate:Q", title=_title(criterion), axis=ticks),
+        )
+        layers = [
+            base.mark_bar().encode(color=alt.Color("colour:N", scale=None)),
+            base.mark_text(align="left", dx=3, fontSize=10, color=charts.INK).encode(
+                text=alt.Text("estimate:Q", format=".3~r")
+            ),
+        ]
+        if criterion.pool.break_ties_by_wins:
+            layers.append(base.mark_bar(size=6, color=charts.INK).encode(x="wins:Q"))
+        yield alt.LayerChart(layer=layers, width=165, height=alt.Step(19))
+        first = False
+
+
+def _ranks(results: Results, method: str, home: str | None) -> Iterator[Figure]:
+    crossing = results.crossing.dropna(subset="rank_mean")
+    rows: pd.DataFrame = crossing[(crossing["method"] == method) & (crossing["data"] == POOLED)]
+    if not results.plan.study.cross or rows.empty:
+        return
+    criteria, parts = results.criteria(), ["data_from", "competitors_from", "criteria_from"]
+    rows = rows.sort_values(parts, key=lambda origin: origin != home, kind="stable")
+    rows = rows.assign(
+        panel="data: " + rows["data_from"] + "  ·  competitors: " + rows["competitors_from"],
+        measure=rows["criteria_from"] + ": " + rows["criterion"].map(lambda label: _title(criteria[label])),
+    )
+    scale = alt.Scale(domain=[0.5, rows["out_of"].max() + 0.5], nice=False)
+    colour = charts.method_colour(results.methods, [method], legend=False)
+    base = alt.Chart().encode(
+        y=alt.Y("measure:N", sort=list(dict.fromkeys(rows["measure"])), title=None, axis=alt.Axis(labelLimit=320))
+    )
+    rank = alt.X("rank_mean:Q", title="rank (1 is best)", scale=scale, axis=alt.Axis(tickMinStep=1, format="d"))
+    chart = alt.layer(
+        base.mark_circle(size=80, opacity=1).encode(x=rank, color=colour),
+        base.mark_rule(size=2).encode(x="rank_min:Q", x2="rank_max:Q", color=colour),
+        base.mark_tick(color=charts.INK, size=22, opacity=1).encode(x="out_of:Q"),
+    ).properties(width=290, height=alt.Step(22))
+    panels = alt.Facet("panel:N", sort=list(dict.fromkeys(rows["panel"])), title=None)
+    caption = (
+        f"Rank of {method} under each criterion, with data, competitors and criteria from each design. "
+        "A line spans the ranks that ties allow; the black mark is the number of methods compared."
+    )
+    yield Figure(f"subtyping-ranks-{method}", caption, chart.facet(panels, data=rows, columns=2, padding=PADDING))
