@@ -90,12 +90,12 @@ def test_deseq(case):
 
 
 def test_deseq_without_replicates():
-    """The table of the bias correction is too coarse for two samples at raw dispersions of 0.4 to 1.7."""
+    """The table of the bias correction is too coarse for two samples at raw dispersions of 0.8 to 1.7."""
     output = compare("no_replicates", "deseq", skip=["base_mean", "p_value", "disp_fit", "dispersion"])
     table = expected(folder("no_replicates"), "deseq")
-    smooth = ~(table.disp_fit > 0.5)
+    smooth = ~(table.disp_fit > 1.3)
     for found, wanted in ((output.p_value, table.p_value), (output.steps["dispersion"], table.dispersion)):
-        assert_matches(found, wanted, rtol=2e-3)
+        assert_matches(found, wanted, rtol=1e-3)
         assert_matches(found[smooth], wanted[smooth], rtol=RTOL)
 
 

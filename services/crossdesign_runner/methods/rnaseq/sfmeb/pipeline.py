@@ -62,7 +62,7 @@ def _rejected_beyond(controls: Floats, nu: float) -> Floats:
     """
     if nu <= 2 * TOLERANCE:
         return np.full(len(controls), np.inf)
-    nearest = np.concatenate([np.partition(block, 1, axis=1)[:, 1] for block in squared_distances(controls, controls)])
+    nearest = np.concatenate([np.partition(block, 1)[:, 1].copy() for block in squared_distances(controls, controls)])
     with np.errstate(divide="ignore"):
         gammas: Floats = np.log(nu * len(controls) / (nu - 2 * TOLERANCE)) / nearest
     return gammas
