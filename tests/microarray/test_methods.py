@@ -11,7 +11,7 @@ from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.engine.direct import run_method
 from crossdesign.errors import NotApplicable
 from crossdesign.formats.folder import read_folder
-from crossdesign_runner.methods.microarray.core.student import tail
+from crossdesign_runner.methods.common.student import tail
 from crossdesign_runner.methods.microarray.sam import SamParams
 from crossdesign_runner.methods.microarray.sam.method import with_shuffles
 from support import REFERENCE, assert_matches, expected, real_data

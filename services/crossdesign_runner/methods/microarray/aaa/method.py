@@ -8,10 +8,10 @@ from crossdesign.contracts.outputs import Ranking
 from crossdesign.errors import NotApplicable
 from crossdesign.numerics.normality import shapiro_p, shapiro_w
 from crossdesign.plugins import Params
+from crossdesign_runner.methods.common.moments import group_moments
+from crossdesign_runner.methods.common.student import tail
 from crossdesign_runner.methods.microarray.aaa.null_probability import null_probability
 from crossdesign_runner.methods.microarray.aaa.ranksum import ranksum_p
-from crossdesign_runner.methods.microarray.core.moments import group_moments
-from crossdesign_runner.methods.microarray.core.student import tail
 
 
 def aaa(data: Dataset, params: Params, rng: np.random.Generator) -> Ranking:

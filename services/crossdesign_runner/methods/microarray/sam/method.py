@@ -5,7 +5,7 @@ import numpy as np
 from crossdesign.contracts.arrays import Bools
 from crossdesign.contracts.data import Dataset
 from crossdesign.contracts.outputs import Ranking
-from crossdesign_runner.methods.microarray.core.moments import group_moments
+from crossdesign_runner.methods.common.moments import group_moments
 from crossdesign_runner.methods.microarray.sam import SamParams
 from crossdesign_runner.methods.microarray.sam.fudge import fudge_factor
 from crossdesign_runner.methods.microarray.sam.permutation import shuffles, tail_share

@@ -8,8 +8,8 @@ from crossdesign.contracts.outputs import Ranking
 from crossdesign.errors import NotApplicable
 from crossdesign.plugins import Params
 from crossdesign_runner.methods.common.moderation import Moderated, moderate
-from crossdesign_runner.methods.microarray.core.moments import Moments, group_moments
-from crossdesign_runner.methods.microarray.core.student import tail
+from crossdesign_runner.methods.common.moments import Moments, group_moments
+from crossdesign_runner.methods.common.student import tail
 from crossdesign_runner.methods.microarray.t_tests import TreatParams, TtestParams
 
 
