@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from crossdesign.api.consistency import consistency
     from crossdesign.api.listing import listed as list
     from crossdesign.api.result import Result
     from crossdesign.api.single import apply, simulate
@@ -17,13 +18,14 @@ _ADDRESSES = {
     "CrossdesignError": "errors:CrossdesignError",
     "Result": "api.result:Result",
     "apply": "api.single:apply",
+    "consistency": "api.consistency:consistency",
     "cross": "api.studies:cross",
     "dry_run": "api.studies:dry_run",
     "list": "api.listing:listed",
     "run": "api.studies:run",
     "simulate": "api.single:simulate",
 }
-__all__ = ["CrossdesignError", "Result", "apply", "cross", "dry_run", "list", "run", "simulate"]
+__all__ = ["CrossdesignError", "Result", "apply", "consistency", "cross", "dry_run", "list", "run", "simulate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import listing, services, single, studies
+from crossdesign_gateway.cli import consistency, listing, services, single, studies
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(studies.run)
 app.command()(studies.cross)
+app.command("consistency")(consistency.consistency)
 app.command()(single.apply)
 app.command()(single.simulate)
 app.command("list")(listing.list_)

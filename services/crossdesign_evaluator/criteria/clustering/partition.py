@@ -31,13 +31,19 @@ def labels_of(case: Case[Clustering | Fit]) -> Ints:
 
 def adjusted_rand_index(one: Array, other: Array) -> float:
     """1 for equal partitions, also for those that leave nothing to chance (one cluster, or all samples apart)."""
-    pairs, in_one, in_other, in_both = _pairs(one, other)
+    return adjusted_rand_of_pairs(*_pairs(one, other))
+
+
+def adjusted_rand_of_pairs(pairs: int, in_one: int, in_other: int, in_both: int) -> float:
     room = pairs * (in_one + in_other) - 2 * in_one * in_other
     return 2 * (pairs * in_both - in_one * in_other) / room if room else 1.0
 
 
 def rand_index(one: Array, other: Array) -> float:
-    pairs, in_one, in_other, in_both = _pairs(one, other)
+    return rand_of_pairs(*_pairs(one, other))
+
+
+def rand_of_pairs(pairs: int, in_one: int, in_other: int, in_both: int) -> float:
     return 1 - (in_one + in_other - 2 * in_both) / pairs if pairs else 1.0
 
 

@@ -17,6 +17,8 @@ from crossdesign.store import digest
 
 MOST_RUNS = 100_000_000
 MOST_SERIES = 500_000
+CONSISTENCY = CriterionEntry(use="consistency", primary=False)
+"""Joins every setting with restarts. It is not primary: a method without random numbers would always win."""
 E = TypeVar("E", bound=Entry)
 Methods = list[Candidate[MethodEntry]]
 Criteria = list[Candidate[CriterionEntry]]
@@ -150,6 +152,8 @@ class _Roster:
             raise FieldError(
                 "", f"No method or no criterion applies to the setting '{setting.name}'; check each 'when'."
             )
+        if setting.restarts > 1 and all(one.call.name != CONSISTENCY.use for one in _flat(criteria)):
+            criteria[own] += candidates("criterion", [CONSISTENCY], None, self._task, "restarts", self._resolver)
         return _Lineup(setting, added, methods, criteria)
 
 

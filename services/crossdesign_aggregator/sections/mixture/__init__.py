@@ -1,0 +1,8 @@
+"""Table 2 and Figure 2 of Zhang et al. (2022), and the two kinds of prediction error."""
+
+from crossdesign.plugins import Section
+
+SECTIONS = (
+    Section(name="mixture_dimensions", tasks=("mixture",), run=f"{__name__}.dimensions:section"),
+    Section(name="mixture_prediction", tasks=("mixture",), run=f"{__name__}.prediction:section"),
+)

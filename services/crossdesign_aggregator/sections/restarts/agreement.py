@@ -1,0 +1,106 @@
+"""Agreement between restarts, and how often each feature is selected (Zhang et al. 2022, Figure 1)."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from crossdesign_aggregator import charts
+from crossdesign_aggregator.blocks import Block, Figure, Heading, Table, Text
+from crossdesign_aggregator.results import Results
+
+KEYS = ["design", "data", "method"]
+BOX = ["low", "q1", "median", "q3", "high"]
+MOST_BOXES = 60
+MOST_FREQUENCY_FIGURES = 4
+
+
+def section(results: Results) -> Iterator[Block]:
+    pairs = pair_quartiles(results)
+    if pairs.empty:
+        return
+    yield Heading("Does a method agree with itself?")
+    yield Text(
+        "Restarts differ in nothing but the method's random numbers. Clusters are compared by the adjusted Rand index, "
+        "selections and classes by Cohen's kappa, ranks and predicted values by Spearman's correlation: 1 is full "
+        "agreement and 0 is chance. A collapsed restart, which gives one answer for all, counts as 0. A method "
+        "without random numbers scores 1 however wrong it is, so read this beside its accuracy."
+    )
+    caption = "Agreement of the pairs of restarts: median, quartiles and range."
+    cut = f" The first {MOST_BOXES} are shown." if len(pairs) > MOST_BOXES else ""
+    yield Figure("consistency", caption + cut, _boxes(pairs.head(MOST_BOXES), results.methods))
+    shown = pairs.merge(results.summary, on=[*KEYS, "criterion"]).rename(columns={"of": "compared", "mcse": "se"})
+    columns = [*KEYS, "compared", "restarts", "collapsed", "estimate", "se", "median"]
+    caption = "Internal consistency with its standard error: the jackknife over restarts, or over several repetitions."
+    yield Table(caption, shown[columns].round(3), name="consistency", folded=len(shown) > 12)
+    yield from _frequencies(results)
+
+
+def pair_quartiles(results: Results) -> pd.DataFrame:
+    """Per setting and method, from its first adjusted criterion. Repetitions and parts are averaged."""
+    adjusted = {label for label, one in results.criteria("consistency").items() if one.call.params["adjusted"]}
+    rows = [
+        {**one._asdict(), **one.details, **dict(zip(BOX, one.details["quartiles"], strict=True))}
+        for one in results.details("consistency")
+        if one.criterion in adjusted
+    ]
+    if not rows:
+        return pd.DataFrame(columns=[*KEYS, *BOX])
+    how = {"of": "first", "restarts": "sum", "collapsed": "sum", **dict.fromkeys(BOX, "mean")}
+    return pd.DataFrame(rows).groupby([*KEYS, "criterion"], sort=False).agg(how).reset_index().drop_duplicates(KEYS)
+
+
+def _boxes(pairs: pd.DataFrame, methods: list[str]) -> alt.LayerChart:
+    names = [key for key in KEYS if pairs[key].nunique() > 1] or ["method"]
+    pairs = pairs.assign(row=pairs[names].agg(" · ".join, axis=1))
+    base = alt.Chart(pairs[["row", "method", *BOX]]).encode(
+        y=alt.Y("row:N", sort=None, title=None, axis=alt.Axis(ticks=False, labelLimit=360)),
+        color=charts.method_colour(methods, legend=False),
+    )
+    scale = alt.Scale(domain=[min(0, pairs["low"].min()), 1], nice=False, padding=6)
+    return charts.boxes(base, "agreement of two restarts", scale).properties(width=480, height=alt.Step(17))
+
+
+def _frequencies(results: Results) -> Iterator[Block]:
+    found: dict[tuple[str, str, str], pd.DataFrame] = {}
+    for one in results.details("selection_frequency"):
+        key, known = (one.design, one.data, one.method), one.details
+        if key in found or known["restarts"] < 2 or not len(known["counts"]):
+            continue
+        counts = pd.DataFrame({"feature": known["features"], "selected": known["counts"]})
+        counts = counts.sort_values("selected", ascending=False, kind="stable")
+        found[key] = counts.assign(restarts=known["restarts"])
+        if len(found) <= MOST_FREQUENCY_FIGURES:
+            caption = (
+                f"How many of {known['restarts']} restarts of {one.method} select each feature of {one.data}. "
+                f"A restart selects {counts['selected'].sum() / known['restarts']:,.1f} of {known['out_of']:,} on "
+                f"average; {len(counts):,} are selected at least once, and "
+                f"{(counts['selected'] > known['restarts'] / 2).sum():,} by more than half of the restarts."
+            )
+            chart = _bars(counts["selected"], known["restarts"], one.method, results.methods)
+            yield Figure(f"selection-frequency-{len(found)}", caption, chart)
+    if found:
+        table = pd.concat(found, names=KEYS).reset_index(KEYS)
+        caption = "The restarts that select each feature, in the first repetition and part."
+        yield Table(caption, table, name="selection_frequency", folded=True)
+
+
+def _bars(counts: pd.Series, restarts: int, method: str, methods: list[str]) -> alt.Chart:
+    """Features with one count share a bar."""
+    widths = counts.value_counts(sort=False).sort_index(ascending=False)
+    ends = np.cumsum(widths.to_numpy())
+    bars = pd.DataFrame({"start": ends - widths.to_numpy(), "end": ends, "count": widths.index, "method": method})
+    chart: alt.Chart = (
+        alt.Chart(bars)
+        .mark_rect()
+        .encode(
+            x=alt.X("start:Q", title="features, the most often selected first", axis=alt.Axis(tickMinStep=1)),
+            x2="end:Q",
+            y=alt.Y("count:Q", title="restarts", scale=alt.Scale(domain=[0, restarts]), axis=alt.Axis(tickMinStep=1)),
+            y2=alt.datum(0),
+            color=charts.method_colour(methods, legend=False),
+        )
+        .properties(width=640, height=200)
+    )
+    return chart

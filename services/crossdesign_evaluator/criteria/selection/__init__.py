@@ -1,0 +1,35 @@
+"""Criteria for a selection of features. In a mixture, a feature is selected if any component uses it."""
+
+from crossdesign.plugins import Criterion
+
+CRITERIA = (
+    Criterion(
+        name="tpr",
+        summary="Share of the true features that are selected",
+        run=f"{__name__}.selected:tpr",
+        reads=("ranking", "fit"),
+        direction="higher",
+    ),
+    Criterion(
+        name="tnr",
+        summary="Share of the other features that are not selected",
+        run=f"{__name__}.selected:tnr",
+        reads=("ranking", "fit"),
+        direction="higher",
+    ),
+    Criterion(
+        name="n_selected",
+        summary="Number of features selected",
+        run=f"{__name__}.selected:n_selected",
+        reads=("ranking", "fit"),
+        direction="none",
+    ),
+    Criterion(
+        name="selection_frequency",
+        summary="Share of the restarts that select a feature: per feature, and the mean over those ever selected",
+        run=f"{__name__}.selected:selection_frequency",
+        reads=("ranking", "fit"),
+        direction="none",
+        scope="restarts",
+    ),
+)

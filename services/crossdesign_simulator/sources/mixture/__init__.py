@@ -1,0 +1,49 @@
+"""Data for regression-based clustering."""
+
+from typing import Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from crossdesign.plugins import Params, Reference, Source
+
+MOST_VALUES = 200_000_000
+
+
+class RegressionsParams(Params):
+    samples: int = Field(400, ge=4, description="N.")
+    features: int = Field(100, ge=1, description="P.")
+    components: int = Field(2, ge=1, le=20, description="K.")
+    signals: int = Field(5, ge=0, description="M0: the features with a slope in each component. No two share one.")
+    effect: float = Field(1, gt=0, le=1e6, description="L: a factor on the slopes, whose sizes lie between 2 and 5.")
+    sigma: float = Field(1, gt=0, le=1e6, description="The standard deviation of the noise.")
+    proportions: list[PositiveFloat] | None = Field(None, description="The components' shares; equal by default.")
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.components * self.signals > self.features:
+            raise ValueError(f"{self.components} x {self.signals} signals do not fit in {self.features} features")
+        if self.proportions is not None and len(self.proportions) != self.components:
+            raise ValueError(f"'proportions' needs a share for each of {self.components} components")
+        if self.samples * self.features > MOST_VALUES:
+            raise ValueError(f"samples x features may be at most {MOST_VALUES:,}")
+        return self
+
+
+SOURCES = (
+    Source(
+        name="sparse_regressions",
+        summary="Independent normal features, and a response that depends on other ones in each hidden component",
+        run=f"{__name__}.simulate:sparse_regressions",
+        params=RegressionsParams,
+        random=True,
+        examples={"mixture": {"samples": 200, "features": 12, "signals": 3}},
+        references=(Reference("Chang, W. and others", 2021, "Briefings in Bioinformatics"),),
+    ),
+    Source(
+        name="ccle",
+        summary="500 genes of 490 cancer cell lines, and their sensitivity to the drug AEW541 (download)",
+        run=f"{__name__}.ccle:ccle",
+        random=False,
+        references=(Reference("Barretina, J. and others", 2012, "Nature"),),
+    ),
+)

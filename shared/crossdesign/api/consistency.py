@@ -1,0 +1,56 @@
+"""Checking whether one method agrees with itself on the user's data."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from crossdesign.api.result import Result
+from crossdesign.api.studies import run
+from crossdesign.errors import InputError
+from crossdesign.plugins import Method, registry
+from crossdesign.tasks import TASKS, OutputKind
+
+RESTARTS = 20
+_BESIDE: dict[OutputKind, tuple[str, ...]] = {
+    "ranking": ("n_selected", "selection_frequency"),
+    "clustering": ("n_clusters",),
+    "fit": ("n_clusters", "n_selected", "selection_frequency"),
+}
+
+
+def consistency(
+    method: str,
+    data: str | Path,
+    *,
+    restarts: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    group: str | None = None,
+    reference: str | None = None,
+    **options: Any,
+) -> Result:
+    """Run ``method`` on one data folder ``restarts`` times (20 by default), and compare all pairs of the results.
+
+    ``result.table("consistency")`` has the mean agreement with its standard error. ``group`` and ``reference`` are those
+    of :func:`apply`, and the other options those of :func:`run`.
+    """
+    reading = {name: value for name, value in (("group", group), ("reference", reference)) if value}
+    design, folder = consistency_design(method, params), {"use": str(data), "params": reading}
+    return run(design, data=[folder], restarts=checked_restarts(restarts), **options)
+
+
+def checked_restarts(restarts: int | None) -> int | None:
+    if restarts is not None and restarts < 2:
+        raise InputError(f"Consistency needs at least 2 restarts; got {restarts}.")
+    return restarts
+
+
+def consistency_design(method: str, params: Mapping[str, Any] | None) -> dict[str, Any]:
+    task = registry.find(Method, method).task
+    return {
+        "name": "consistency",
+        "task": task,
+        "restarts": RESTARTS,
+        "data": [{"source": "user"}],
+        "methods": [{"use": method, "params": dict(params or {})}],
+        "criteria": ["consistency", *({"use": name, "primary": False} for name in _BESIDE[TASKS[task].output])],
+    }
