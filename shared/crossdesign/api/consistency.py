@@ -30,8 +30,8 @@ def consistency(
 ) -> Result:
     """Run ``method`` on one data folder ``restarts`` times (20 by default), and compare all pairs of the results.
 
-    ``result.table("consistency")`` has the mean agreement with its standard error. ``group`` and ``reference`` are those
-    of :func:`apply`, and the other options those of :func:`run`.
+    ``result.table("consistency")`` has the mean agreement with its standard error. ``group`` and ``reference`` are
+    those of :func:`apply`, and the other options those of :func:`run`.
     """
     reading = {name: value for name, value in (("group", group), ("reference", reference)) if value}
     design, folder = consistency_design(method, params), {"use": str(data), "params": reading}

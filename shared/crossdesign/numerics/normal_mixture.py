@@ -19,4 +19,5 @@ def log_densities(observed: Floats, means: Floats, sds: Floats, weights: Floats)
 
 def likeliest_means(observed: Floats, means: Floats, sds: Floats, weights: Floats) -> Floats:
     """Per sample, the mean of the component that best explains its observed value. This is no prediction."""
-    return means[np.arange(len(means)), log_terms(observed, means, sds, weights).argmax(axis=1)]
+    picked: Floats = means[np.arange(len(means)), log_terms(observed, means, sds, weights).argmax(axis=1)]
+    return picked

@@ -47,7 +47,7 @@ def section(results: Results) -> Iterator[Block]:
 
 def _simulated_with_restarts(results: Results) -> pd.DataFrame:
     rows = [
-        {"design": setting.design, "data": setting.name} | {to: source.params[name] for name, to in SYMBOLS.items()}
+        [setting.design, setting.name, *(source.params[name] for name in SYMBOLS)]
         for setting in results.plan.settings
         for source in setting.each.sources
         if source.name == "sparse_regressions" and setting.restarts > 1
@@ -74,4 +74,5 @@ def _panels(boxes: pd.DataFrame) -> alt.FacetChart:
     chart = chart.properties(width=145, height=alt.Step(13))
     shown = boxes.assign(criterion=boxes["criterion"].map(COLUMNS))
     column = alt.Column("criterion:N", sort=[COLUMNS[label] for label in DRAWN], title=None)
-    return chart.facet(column=column, data=shown, spacing=14).resolve_scale(x="independent")
+    panels: alt.FacetChart = chart.facet(column=column, data=shown, spacing=14).resolve_scale(x="independent")
+    return panels

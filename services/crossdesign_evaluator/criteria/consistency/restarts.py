@@ -55,7 +55,8 @@ def _first_view(case: Case[Output]) -> View:
 
 
 def _answer(case: Case[Output], view: View) -> Array:
-    output, answer = case.output, None
+    output = case.output
+    answer: Array | None = None
     if view == "selection":
         return selection_of(case)
     if view == "clusters" and isinstance(output, Clustering | Fit):

@@ -12,6 +12,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from crossdesign.contracts.arrays import Floats, Ints
 from crossdesign.numerics.kernels import kernel
 
+TIE = 1 + 1e-9
+"""Of splits that are equally good but for rounding, the first one tried is kept."""
+
 
 class Tree(NamedTuple):
     """Per node: its feature (-1 in a leaf) and the first of its two children; its threshold; its mean targets."""
@@ -50,7 +53,7 @@ def grow_forest(
         room = Tree(np.empty((2 * n, 2), np.int64), np.empty(2 * n), np.empty((2 * n, targets.shape[1])))
         members, seed = np.flatnonzero(drawn), int(rng.integers(2**62))
         nodes = _grow(values, order, ranks, targets, drawn.astype(float), members, candidates, node_size, seed, *room)
-        grown.append(tree := Tree(*(column[:nodes].copy() for column in room)))
+        grown.append(tree := Tree(room.links[:nodes].copy(), room.thresholds[:nodes].copy(), room.means[:nodes].copy()))
         counts += (absent := (drawn == 0)[:, None])
         sums += absent * tree.predict(values)
     with np.errstate(invalid="ignore"):
@@ -103,11 +106,11 @@ def _grow(
             for at in range(len(bits)):
                 word, bits[at] = bits[at], 0
                 while word:
-                    sample = order[feature, np.uint64(64 * at) + trailing_zeros(word)]
+                    sample = order[feature, np.uint64(64 * at) + trailing_zeros(word)]  # type: ignore[index, call-arg]
                     word &= word - one
                     value = values[feature, sample]
                     if squares > best * weight * (size - weight) and value > last:
-                        best, middle = squares / (weight * (size - weight)), (last + value) / 2
+                        best, middle = TIE * squares / (weight * (size - weight)), (last + value) / 2
                         links[node, 0], thresholds[node] = feature, middle if middle < value else last
                     weight, squares, last = weight + drawn[sample], 0.0, value
                     for c in range(columns):

@@ -28,7 +28,7 @@ def icc(data: Dataset, params: IccParams, rng: np.random.Generator) -> Fit:
 def _fit(problem: Problem, params: IccParams, rng: np.random.Generator, components: int) -> Fit:
     problem.require_samples(components, FEWEST_SAMPLES)
     drawn, bics, shares = [], [], np.zeros(problem.n_features)
-    labels = rng.permutation(len(problem.y)) % components
+    labels: Ints = rng.permutation(len(problem.y)) % components
     for iteration in range(params.iterations if components > 1 else 1):
         mixture = _regress(problem, labels, components, params)
         labels = _impute(mixture.posterior, rng)

@@ -14,7 +14,7 @@ _SHARES = np.geomspace(1, 1e-3, 100)
 
 
 def sis_mcp(x: Floats, y: Floats, raw_bic: bool = False) -> tuple[float, Floats]:
-    """The intercept and the slopes. The scale-free BIC rewards a near-exact fit, so its path ends at n / ln n slopes."""
+    """The intercept and the slopes. The scale-free BIC rewards an exact fit, so its path ends at n / ln n slopes."""
     features, n = x.shape
     z, centre, scale = standardise(x)
     centred, size = y - y.mean(), screening_size(n)
