@@ -123,11 +123,23 @@ services:
     build: {<<: *build, args: {PLUGIN: aaa}}
     command: [worker, method-aaa]
 
+  method-baselines:
+    <<: *method
+    image: crossdesign-method-baselines
+    build: {<<: *build, args: {PLUGIN: baselines}}
+    command: [worker, method-baselines]
+
   method-consensus:
     <<: *method
     image: crossdesign-method-consensus
     build: {<<: *build, args: {PLUGIN: consensus}}
     command: [worker, method-consensus]
+
+  method-csmr:
+    <<: *method
+    image: crossdesign-method-csmr
+    build: {<<: *build, args: {PLUGIN: csmr}}
+    command: [worker, method-csmr]
 
   method-deseq2:
     <<: *method
@@ -135,17 +147,47 @@ services:
     build: {<<: *build, args: {PLUGIN: deseq2}}
     command: [worker, method-deseq2]
 
+  method-discriminants:
+    <<: *method
+    image: crossdesign-method-discriminants
+    build: {<<: *build, args: {PLUGIN: discriminants}}
+    command: [worker, method-discriminants]
+
   method-edger:
     <<: *method
     image: crossdesign-method-edger
     build: {<<: *build, args: {PLUGIN: edger}}
     command: [worker, method-edger]
 
+  method-fmrs:
+    <<: *method
+    image: crossdesign-method-fmrs
+    build: {<<: *build, args: {PLUGIN: fmrs}}
+    command: [worker, method-fmrs]
+
+  method-icc:
+    <<: *method
+    image: crossdesign-method-icc
+    build: {<<: *build, args: {PLUGIN: icc}}
+    command: [worker, method-icc]
+
   method-icluster:
     <<: *method
     image: crossdesign-method-icluster
     build: {<<: *build, args: {PLUGIN: icluster}}
     command: [worker, method-icluster]
+
+  method-joint-nmf:
+    <<: *method
+    image: crossdesign-method-joint-nmf
+    build: {<<: *build, args: {PLUGIN: joint-nmf}}
+    command: [worker, method-joint-nmf]
+
+  method-learners:
+    <<: *method
+    image: crossdesign-method-learners
+    build: {<<: *build, args: {PLUGIN: learners}}
+    command: [worker, method-learners]
 
   method-mbcdeg:
     <<: *method
@@ -195,11 +237,29 @@ services:
     build: {<<: *build, args: {PLUGIN: sam}}
     command: [worker, method-sam]
 
+  method-scca:
+    <<: *method
+    image: crossdesign-method-scca
+    build: {<<: *build, args: {PLUGIN: scca}}
+    command: [worker, method-scca]
+
   method-sfmeb:
     <<: *method
     image: crossdesign-method-sfmeb
     build: {<<: *build, args: {PLUGIN: sfmeb}}
     command: [worker, method-sfmeb]
+
+  method-shrinkage:
+    <<: *method
+    image: crossdesign-method-shrinkage
+    build: {<<: *build, args: {PLUGIN: shrinkage}}
+    command: [worker, method-shrinkage]
+
+  method-supervised:
+    <<: *method
+    image: crossdesign-method-supervised
+    build: {<<: *build, args: {PLUGIN: supervised}}
+    command: [worker, method-supervised]
 
   method-t-tests:
     <<: *method
@@ -213,10 +273,25 @@ services:
     build: {<<: *build, args: {PLUGIN: voom}}
     command: [worker, method-voom]
 
+  task-classification:
+    <<: *task
+    profiles: [task-classification]
+    depends_on: [gateway, simulator, evaluator, aggregator, method-discriminants, method-learners, method-shrinkage]
+
+  task-integration:
+    <<: *task
+    profiles: [task-integration]
+    depends_on: [gateway, simulator, evaluator, aggregator, method-joint-nmf, method-scca, method-supervised]
+
   task-microarray:
     <<: *task
     profiles: [task-microarray]
     depends_on: [gateway, simulator, evaluator, aggregator, method-aaa, method-sam, method-t-tests]
+
+  task-mixture:
+    <<: *task
+    profiles: [task-mixture]
+    depends_on: [gateway, simulator, evaluator, aggregator, method-baselines, method-csmr, method-fmrs, method-icc]
 
   task-rnaseq:
     <<: *task

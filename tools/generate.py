@@ -19,14 +19,18 @@ def compose() -> str:
     methods = {name: one for name, one in registry.installed(Method).items() if one.module.startswith("crossdesign_")}
     packages = {plugin_of(one): getattr(sys.modules[one.module], "DEBIAN_PACKAGES", ()) for one in methods.values()}
     needed = [(one.task, one) for one in methods.values()]
-    needed += [(design.task, methods[one.use]) for design in map(named_design, design_files()) for one in design.methods]
+    needed += [
+        (design.task, methods[one.use]) for design in map(named_design, design_files()) for one in design.methods
+    ]
     tasks = {
         task: sorted({plugin_of(one) for of, one in needed if of == task and not packages[plugin_of(one)]})
         for task in sorted({task for task, _ in needed})
     }
     text = (ROOT / "docker/compose.template.yaml").read_text()
     template = Template(text, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
-    return template.render(plugins=[{"name": name, "packages": packages[name]} for name in sorted(packages)], tasks=tasks)
+    return template.render(
+        plugins=[{"name": name, "packages": packages[name]} for name in sorted(packages)], tasks=tasks
+    )
 
 
 def requirements() -> str:

@@ -15,7 +15,9 @@ def celery_app(settings: Settings) -> Celery:
         task_ignore_result=True,
         task_acks_late=True,
         task_publish_retry=False,
-        worker_prefetch_multiplier=1,
+        # The solo pool asks for a message only between jobs, so it needs no prefetch limit. With a limit, one
+        # acknowledgement that fails during an outage uses it up, and the worker never takes a job again.
+        worker_prefetch_multiplier=0,
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,

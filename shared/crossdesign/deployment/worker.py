@@ -68,7 +68,7 @@ class QueueWorker:
         """Until SIGTERM or Ctrl-C."""
         log_as(self._me.queue)
         app = celery_app(self._settings)
-        app.task(name=TASK)(lambda message: self._handle(message))
+        app.task(name=TASK, typing=False)(self._handle)
         signals.setup_logging.connect(lambda **_: None, weak=False)
         signals.worker_shutting_down.connect(self._stop_soon, weak=False)
         announcer = threading.Thread(target=self._keep_announcing, daemon=True)

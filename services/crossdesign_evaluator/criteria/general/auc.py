@@ -31,7 +31,7 @@ def area(scores: Floats, is_positive: Bools) -> float:
 
 
 def binormal_area(scores: Floats, is_positive: Bools) -> float:
-    """Fit a line to the empirical curve on probit axes, and integrate it over 512 sensitivities."""
+    """The exact area under a line fitted to the empirical curve on probit axes."""
     from scipy.special import ndtr, ndtri
 
     thresholds = np.unique(scores)
@@ -41,5 +41,4 @@ def binormal_area(scores: Floats, is_positive: Bools) -> float:
     if len(np.unique(sensitivity[inside])) < 2:
         raise NotApplicable("The ROC curve has too few inner points to be smoothed.")
     slope, intercept = np.polyfit(ndtri(sensitivity[inside]), ndtri(specificity[inside]), 1)
-    grid = np.linspace(0, 1, 512)
-    return float(np.trapezoid(np.concatenate([[1.0], ndtr(intercept + slope * ndtri(grid[1:-1])), [0.0]]), grid))
+    return float(ndtr(intercept / np.hypot(1, slope)))

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# uv installs in seconds what takes pip minutes. It trusts the certificates that pip trusts.
+INSTALL := $(if $(PIP_CERT),SSL_CERT_FILE=$(PIP_CERT)) $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV) -c constraints.txt
+
+.PHONY: demo install test lint generated test-containers benchmark redis
+
+demo: install  ## The main job, with few repetitions
+	$(BIN)/crossdesign cross sfmeb@zhou2021 mbcdeg2@osabe2021 --repetitions 3 --out results
+
+install: $(VENV)/.installed
+
+test: $(VENV)/.developer redis
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not containers" $(TESTS)
+
+lint: $(VENV)/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python tools/generate.py --check
+
+generated: $(VENV)/.developer  ## compose.yaml and the reference pages, from the registry
+	$(BIN)/python tools/generate.py
+
+test-containers: $(VENV)/.developer  ## Needs Docker, and the images from `docker compose build`
+	$(BIN)/pytest -m containers tests/deployment
+
+benchmark: $(VENV)/.developer redis
+	$(BIN)/python benchmarks/run.py
+
+redis:
+	@command -v redis-server >/dev/null || { \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends redis-server; }
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet uv
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.developer: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) -e ".[dev]"
+	touch $@ $(VENV)/.installed
