@@ -79,12 +79,18 @@ def _declared(study: Study, design: Design, place: str, resolver: Resolver) -> I
         for first in range(0, len(supplied), wanted):
             taken = supplied[first : first + wanted]
             queue = iter(taken)
-            sources = [next(queue) if source.use == USER_DATA else source for source in setting.source]
+            sources = [_read_as(one, next(queue)) if one.use == USER_DATA else one for one in setting.source]
             own = "+".join(PurePath(str(use.params.get("path") or use.use)).name for use in taken)
             name = setting.name or "{data}"
             name = name.replace("{data}", own) if "{data}" in name else f"{own}/{name}"
             tags = setting.tags | {"dataset": own}
             yield f"{place}.with_data[{at}]", setting.model_copy(update={"source": sources, "name": name, "tags": tags})
+
+
+def _read_as(wanted: Use, supplied: Use) -> Use:
+    """``{use: user, params: {read_with: name}}`` reads a plain path with that source, in place of ``folder``."""
+    reader = wanted.params.get("read_with")
+    return Use(use=str(reader), params=supplied.params) if reader and supplied.use == "folder" else supplied
 
 
 def _filled(template: str, values: dict[str, Any]) -> str:
