@@ -1,0 +1,83 @@
+"""Accuracy and its relatives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Floats
+from crossdesign.contracts.case import Case, Score
+from crossdesign.contracts.outputs import Fit
+from crossdesign.errors import NotApplicable
+from crossdesign.plugins import Params
+from crossdesign_evaluator.criteria.classification import EstimateParams
+from crossdesign_evaluator.criteria.classification.predictions import Fold, folds_of
+from crossdesign_evaluator.criteria.general.auc import area
+
+Cases = Sequence[Case[Fit]]
+
+
+def _confusion(cases: Cases, folds: list[Fold]) -> Floats:
+    """True x predicted class."""
+    classes = len(cases[0].parent.groups.levels)
+    cells = np.concatenate([fold.truth * classes + fold.predicted for fold in folds])
+    return np.bincount(cells, minlength=classes**2).reshape(classes, classes).astype(float)
+
+
+def accuracy(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> Score:
+    """The details are a row of the meta-regression. A sample that is tested several times adds to ``n`` once."""
+    folds, data = folds_of(cases, params.estimate), cases[0].parent
+    confusion = _confusion(cases, folds)
+    tested = np.unique(np.concatenate([fold.samples for fold in folds]))
+    notes = {note for case in cases for note in case.output.details.get("notes", ())}
+    if len(folds) > 1 and len(tested) == confusion.sum() and any(len(set(one.truth)) < len(confusion) for one in folds):
+        notes.add("A class has fewer samples than there are folds, so some folds lack it and its accuracy is rough.")
+    flawed = data.facts.get("selected_before_split")
+    details = {
+        "n": len(tested),
+        "samples": len(data.samples),
+        "majority_share": float(confusion.sum(axis=1).max() / confusion.sum()),
+        "validation": "select_before_split"
+        if flawed
+        else "single_loop"
+        if params.estimate == "single_loop"
+        else "nested",
+        "notes": sorted(notes),
+    }
+    return Score(float(confusion.trace() / confusion.sum()), details=details)
+
+
+def balanced_accuracy(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> float:
+    confusion = _confusion(cases, folds_of(cases, params.estimate))
+    sizes = confusion.sum(axis=1)
+    return float(np.mean(confusion.diagonal()[sizes > 0] / sizes[sizes > 0]))
+
+
+def mcc(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> float:
+    """0 for a method that always predicts one class."""
+    confusion = _confusion(cases, folds_of(cases, params.estimate))
+    true, predicted, n = confusion.sum(axis=1), confusion.sum(axis=0), confusion.sum()
+    spread = np.sqrt((n * n - true @ true) * (n * n - predicted @ predicted))
+    return float((n * confusion.trace() - true @ predicted) / spread) if spread else 0.0
+
+
+def class_auc(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> float:
+    """The mean over classes of one against the rest. Scores of two fits are compared only if no fold has a pair."""
+    folds = folds_of(cases, params.estimate)
+    scored = [(fold.scores, fold.truth) for fold in folds if fold.scores is not None]
+    if len(scored) < len(folds):
+        raise NotApplicable("The AUC needs probabilities or scores, and the method gives none.")
+    if all(len(set(truth)) < 2 for _, truth in scored):
+        scored = [(np.concatenate([one for one, _ in scored]), np.concatenate([one for _, one in scored]))]
+    areas = []
+    for code in range(len(cases[0].parent.groups.levels)):
+        pairs = [(scores[:, code], own) for scores, truth in scored if (own := truth == code).any() and not own.all()]
+        if pairs:
+            weights = [own.sum() * (~own).sum() for _, own in pairs]
+            areas.append(np.average([area(*pair) for pair in pairs], weights=weights))
+    if not areas:
+        raise NotApplicable("The AUC needs test samples of two classes.")
+    return float(np.mean(areas))
+
+
+def genes_used(case: Case[Fit], params: Params, rng: np.random.Generator) -> float:
+    return float(case.parent.n_features if case.output.selected is None else case.output.selected.sum())
