@@ -46,6 +46,11 @@ class Moments:
             error: Floats = np.sqrt(variance * (1 / self.sizes).sum(axis=0))
         return error
 
+    def pooled(self) -> Floats:
+        """Student's t, with the pooled variance."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.difference / self.standard_error(self.variance)
+
     def welch(self) -> tuple[Floats, Floats]:
         """Welch's t and its degrees of freedom. Both are missing for a gene that is constant within both groups."""
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -17,8 +17,7 @@ def ttest(data: Dataset, params: TtestParams, rng: np.random.Generator) -> Ranki
     if params.variance == "welch":
         return welch(data, params, rng)
     moments = group_moments(data)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = moments.difference / moments.standard_error(moments.variance)
+    t = moments.pooled()
     return Ranking(log2_fold_change=moments.difference, statistic=t, p_value=2 * tail(t, moments.df))
 
 

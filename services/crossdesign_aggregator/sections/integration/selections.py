@@ -1,0 +1,91 @@
+"""What the methods selected in the first repetition: gene sets, signatures, layers and rules."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from crossdesign_aggregator import charts
+from crossdesign_aggregator.blocks import Block, Figure, Heading, Table, Text
+from crossdesign_aggregator.results import Detail, Results
+
+SETS_DRAWN = 20
+
+
+def enrichment(results: Results) -> Iterator[Block]:
+    if _first(results, "enriched_sets"):
+        yield Heading("Enriched gene sets")
+        if (sets := _rows(results, "enriched_sets", "sets")).empty:
+            yield Text("No gene set is over-represented for any method.")
+        else:
+            for (data, collection), rows in list(sets.groupby(["data", "collection"], sort=False))[
+                : charts.MOST_PANELS
+            ]:
+                caption = (
+                    f"{data}, {collection}: up to {SETS_DRAWN} sets, with the methods for which each is significant."
+                )
+                yield Figure(f"enriched-{data}-{collection}", caption, _dots(rows, results.methods))
+            yield Table("All significant gene sets.", sets, name="enriched_sets", folded=True)
+    if not (signatures := _rows(results, "signature_overlap", "signatures")).empty:
+        yield Heading("Overlap with signatures")
+        caption = "Each signature's measured and selected genes, with Fisher's one-sided p-value, not adjusted."
+        yield Table(caption, signatures.drop(columns="description"), name="signatures")
+
+
+def selections_and_rules(results: Results) -> Iterator[Block]:
+    if not (runs := _first(results, "selection_size")):
+        return
+    yield Heading("Selected features and rules")
+    sizes = [
+        {
+            "data": one.data,
+            "method": one.method,
+            "layer": layer,
+            "selected": n,
+            "target": one.details["target"].get(layer),
+        }
+        for one in runs
+        for layer, n in one.details["layers"].items()
+    ]
+    yield Table("Selected features per layer, in the first repetition.", pd.DataFrame(sizes), folded=True)
+    if not (rules := _rows(results, "selection_size", "rules")).empty:
+        caption = "The rules of the first run, on the preprocessed scale, with the number of samples that each fits."
+        rules = rules[
+            ["data", "method", "then", *(name for name in rules.columns[2:] if name not in ("if", "then")), "if"]
+        ]
+        yield Table(caption, rules.rename(columns={"then": "group"}), name="rules", folded=rules["data"].nunique() > 1)
+    for one in runs:
+        if count := one.details.get("inseparable"):
+            yield Text(f"On {one.data}, no rule of {one.method} tells {count} training samples from the other group.")
+
+
+def _first(results: Results, criterion: str) -> list[Detail]:
+    return [one for one in results.details(criterion) if (one.repetition, one.number) == (1, 0)]
+
+
+def _rows(results: Results, criterion: str, key: str) -> pd.DataFrame:
+    runs = _first(results, criterion)
+    return pd.DataFrame(
+        [{"data": one.data, "method": one.method, **row} for one in runs for row in one.details.get(key, ())]
+    )
+
+
+def _dots(rows: pd.DataFrame, methods: list[str]) -> alt.Chart:
+    is_term = rows["set"].str.fullmatch(r"[A-Za-z_]+:\d+")
+    rows = rows.assign(
+        label=rows["set"].where(~is_term, rows["description"] + " (" + rows["set"] + ")"),
+        evidence=-np.log10(rows["adjusted p"].clip(lower=1e-300)),
+    )
+    top = rows.groupby("label")["evidence"].max().nlargest(SETS_DRAWN).index.tolist()
+    chart: alt.Chart = (
+        alt.Chart(rows.loc[rows["label"].isin(top), ["label", "method", "evidence"]])
+        .mark_point(size=60, strokeWidth=2, opacity=0.85)
+        .encode(
+            x=alt.X("evidence:Q", title="-log10 adjusted p"),
+            y=alt.Y("label:N", sort=top, title=None, axis=alt.Axis(labelLimit=440, ticks=False, grid=True)),
+            color=charts.method_colour(methods, rows["method"].unique().tolist()),
+        )
+        .properties(width=340, height=alt.Step(17))
+    )
+    return chart

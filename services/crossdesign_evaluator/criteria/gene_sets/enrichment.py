@@ -1,0 +1,102 @@
+"""From selected features to genes, and to the gene sets that hold more of them than chance would give."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Floats, Ints
+from crossdesign.contracts.case import Case, Score
+from crossdesign.contracts.data import Dataset
+from crossdesign.contracts.outputs import Ranking
+from crossdesign.errors import InputError, NotApplicable, unknown
+from crossdesign.formats.gene_sets import split_genes
+from crossdesign.numerics.testing import benjamini_hochberg
+from crossdesign_evaluator.criteria.gene_sets import EnrichmentParams, SignatureParams
+from crossdesign_evaluator.criteria.gene_sets.fisher import over_representation
+
+
+class Tests(NamedTuple):
+    """The tested ``sets`` of a collection, with their measured and their selected genes."""
+
+    collection: Mapping[str, Any]
+    sets: Ints
+    sizes: Ints
+    hits: Ints
+    p_values: Floats
+
+    def row(self, at: int) -> dict[str, Any]:
+        return {
+            "set": self.collection["names"][self.sets[at]],
+            "description": self.collection["descriptions"][self.sets[at]],
+            "genes": int(self.sizes[at]),
+            "selected": int(self.hits[at]),
+            "p": float(self.p_values[at]),
+        }
+
+
+def enriched_sets(case: Case[Ranking], params: EnrichmentParams, rng: np.random.Generator) -> Score:
+    rows = [{"collection": name, **row} for name, found in significant_sets(case, params).items() for row in found]
+    return Score(len(rows), details={"sets": rows})
+
+
+def signature_overlap(case: Case[Ranking], params: SignatureParams, rng: np.random.Generator) -> Score:
+    rows = []
+    for _, collection in _collections(case.parent, signatures=True):
+        tests = fisher_tests(case, collection, min_size=0)
+        rows += [tests.row(at) for at in range(len(tests.sets))]
+    return Score(sum(row["p"] < params.level for row in rows), details={"signatures": rows})
+
+
+def significant_sets(case: Case[Ranking], params: EnrichmentParams) -> dict[str, list[dict[str, Any]]]:
+    """Per collection, each adjusted by itself, the significant sets from the smallest p-value."""
+    collections, found = dict(_collections(case.parent, signatures=False)), {}
+    if params.collection and params.collection not in collections:
+        raise InputError(f"The data have {unknown('collection of gene sets', params.collection, collections)}")
+    for name in [params.collection] if params.collection else collections:
+        tests = fisher_tests(case, collections[name], params.min_size)
+        lenient = params.adjust_ontology_over == "hits" and collections[name]["kind"] == "ontology"
+        adjusted = benjamini_hochberg(np.where(lenient & (tests.hits == 0), np.nan, tests.p_values))
+        order = np.argsort(tests.p_values, kind="stable")
+        found[name] = [
+            tests.row(at) | {"adjusted p": float(adjusted[at])} for at in order[adjusted[order] <= params.level]
+        ]
+    return found
+
+
+def fisher_tests(case: Case[Ranking], collection: Mapping[str, Any], min_size: int) -> Tests:
+    """The universe is the genes of the analysed features; for an ontology, those of them that it annotates."""
+    if "gene universe" not in case.parent.memo:
+        case.parent.memo["gene universe"] = set().union(*_genes(case.parent))
+    universe, chosen = case.parent.memo["gene universe"], selected_genes(case)
+    is_measured, is_chosen = (np.isin(collection["genes"], list(genes)) for genes in (universe, chosen))
+    sizes, hits = (
+        np.bincount(collection["set"][marked[collection["gene"]]], minlength=len(collection["names"]))
+        for marked in (is_measured, is_chosen)
+    )
+    drawn, total = (
+        (is_chosen.sum(), is_measured.sum()) if collection["kind"] == "ontology" else map(len, (chosen, universe))
+    )
+    sets = np.flatnonzero(sizes >= min_size)
+    return Tests(collection, sets, sizes[sets], hits[sets], over_representation(hits[sets], sizes[sets], drawn, total))
+
+
+def selected_genes(case: Case[Ranking]) -> set[str]:
+    genes = _genes(case.parent)
+    return {gene for feature in np.flatnonzero(case.output.called()) for gene in genes[feature]}
+
+
+def _genes(data: Dataset) -> list[set[str]]:
+    if "genes" not in data.memo:
+        data.memo["genes"] = [split_genes(str(cell)) for cell in data.feature_column("gene")]
+    genes: list[set[str]] = data.memo["genes"]
+    return genes
+
+
+def _collections(data: Dataset, signatures: bool) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    known = data.facts.get("gene_sets", {})
+    found = [(name, one) for name, one in known.items() if (one["kind"] == "signatures") == signatures]
+    if not found:
+        wanted = "signatures: put signatures.gmt" if signatures else "gene sets: put a GMT file"
+        raise NotApplicable(f"needs {wanted} in the data folder")
+    return iter(found)

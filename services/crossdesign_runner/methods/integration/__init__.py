@@ -1,0 +1,1 @@
+"""Methods that select features from several omics layers."""
