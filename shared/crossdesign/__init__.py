@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from crossdesign.api.consistency import consistency
     from crossdesign.api.listing import listed as list
+    from crossdesign.api.meta import meta
     from crossdesign.api.result import Result
     from crossdesign.api.single import apply, simulate
     from crossdesign.api.studies import cross, dry_run, run
@@ -22,10 +23,11 @@ _ADDRESSES = {
     "cross": "api.studies:cross",
     "dry_run": "api.studies:dry_run",
     "list": "api.listing:listed",
+    "meta": "api.meta:meta",
     "run": "api.studies:run",
     "simulate": "api.single:simulate",
 }
-__all__ = ["CrossdesignError", "Result", "apply", "consistency", "cross", "dry_run", "list", "run", "simulate"]
+__all__ = ["CrossdesignError", "Result", "apply", "consistency", "cross", "dry_run", "list", "meta", "run", "simulate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -167,6 +167,12 @@ def test_recursive_elimination_uses_the_linear_svms_weights(classes):
     )
 
 
+@pytest.mark.parametrize("name", ["expr-two-class", "expr-three-class"])
+def test_tree(name, monkeypatch):
+    case = Split(REFERENCE / "classification" / name, monkeypatch)
+    check(case.run("tree", genes=[5]), case.table("tree"), 1e-12)
+
+
 def test_pruning_keeps_only_the_splits_that_pay():
     from crossdesign_runner.methods.classification.learners.trees import _pruned
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import consistency, listing, services, single, studies
+from crossdesign_gateway.cli import consistency, listing, meta, services, single, studies
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -20,6 +20,7 @@ app.command()(studies.cross)
 app.command("consistency")(consistency.consistency)
 app.command()(single.apply)
 app.command()(single.simulate)
+app.command()(meta.meta)
 app.command("list")(listing.list_)
 app.command()(services.gateway)
 app.command()(services.coordinator)

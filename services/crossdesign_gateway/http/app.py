@@ -16,6 +16,7 @@ from crossdesign.deployment.settings import Settings
 from crossdesign.formats.documents import LARGEST_BYTES
 from crossdesign_gateway.http import access, api, problems
 from crossdesign_gateway.http.backend import Backend
+from crossdesign_gateway.http.meta import meta_api
 from crossdesign_gateway.http.metrics import metrics
 from crossdesign_gateway.http.pages import pages
 
@@ -42,6 +43,7 @@ def create_app(settings: Settings, token: str) -> Flask:
     app.register_error_handler(Exception, problems.respond)
     app.register_api(api.api)
     app.register_api(api.open_api)
+    app.register_api(meta_api)
     app.register_blueprint(pages)
     for rule in ("/metrics", "/api/metrics"):
         app.add_url_rule(rule, view_func=metrics)

@@ -1,0 +1,8 @@
+"""The analysis of Novianti, Roes and Eijkemans (2014), on the accuracies of a classification study."""
+
+from crossdesign.plugins import Section
+
+SECTIONS = (
+    Section(name="validation_optimism", tasks=("classification",), run=f"{__name__}.validation:section"),
+    Section(name="meta_regression", tasks=("classification",), run=f"{__name__}.regression:section"),
+)

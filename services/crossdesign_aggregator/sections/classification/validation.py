@@ -1,0 +1,33 @@
+"""How much each validation scheme overstates the accuracy."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
+
+from crossdesign_aggregator.blocks import Block, Heading, Table, Text
+from crossdesign_aggregator.results import Results
+from crossdesign_aggregator.sections.classification.accuracies import accuracies
+
+
+def section(results: Results) -> Iterator[Block]:
+    notes = Counter(note for one in results.details("accuracy") for note in one.details["notes"])
+    table = accuracies(results)
+    if table.empty:
+        return
+    yield Heading("How far can the accuracies be trusted?")
+    table["accuracy"] = table["correct"] / (table["correct"] + table["incorrect"])
+    table["below"] = table["accuracy"] < table["class_imbalance"] - 1e-9
+    grouped = table.groupby("validation", sort=False)
+    schemes = pd.DataFrame(
+        {"mean accuracy": grouped["accuracy"].mean(), "share below majority": grouped["below"].mean()}
+    )
+    caption = "By validation scheme: the mean accuracy, and how often it is below that of guessing the majority class."
+    paired = table.pivot_table("accuracy", ["study", "method"], "validation")
+    if "nested" in paired and len(paired.columns) > 1:
+        excess = paired.drop(columns="nested").sub(paired["nested"], axis=0).groupby("study").mean()
+        schemes["optimism"], schemes["its standard error"] = excess.mean(), excess.sem()
+        caption += " Optimism is the excess over nested validation of the same method on the same data set."
+    yield Table(caption, schemes.round(3).reset_index(), "validation_optimism")
+    for note, count in notes.most_common():
+        yield Text(f"In {count:,} of {len(table):,} accuracies: {note}")

@@ -1,0 +1,267 @@
+"""Small tables as people save them: text with any common separator, gzipped or not, and Excel workbooks.
+
+``read_sheet`` finds the table and keeps its cells as text. ``Sheet.numbers`` reads a column in the file's notation.
+"""
+
+import csv
+import gzip
+import io
+import itertools
+import json
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crossdesign.contracts.arrays import Floats
+from crossdesign.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LARGEST_BYTES = 128 << 20
+MOST_CELLS = 20_000_000
+HEAD_ROWS = 100
+"""The separator and the header are looked for in this many rows."""
+MISSING = frozenset(
+    ("", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "-", "\N{EN DASH}", "\N{EM DASH}", ".", "?")
+)
+_NOTATIONS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_PLAIN = str.maketrans(
+    "\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}", "-  '"
+)
+
+Row = tuple[int, list[str]]
+
+
+def key_of(name: str) -> str:
+    """What a column's name is compared by: ``Sample Size`` and ``sample.size`` are both ``sample_size``."""
+    return re.sub(r"[\s._-]+", "_", name.strip().casefold()).strip("_")
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in MISSING
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """``columns`` are in the order of ``header``. ``lines`` numbers the rows as the user sees them in the file.
+
+    ``remarks`` are the lines below the header that were passed over, because they hold one cell of a wider table.
+    """
+
+    name: str
+    header: list[str]
+    columns: list[Sequence[str]]
+    lines: list[int]
+    remarks: list[int]
+    separator: str = ","
+
+    def find(self, name: str) -> int | None:
+        found = [at for at, own in enumerate(self.header) if key_of(own) == key_of(name)]
+        if len(found) > 1:
+            raise InputError(f"{self.name} has {len(found)} columns called '{name}'; rename all but one.")
+        return found[0] if found else None
+
+    def error(self, row: int, column: int, problem: str) -> InputError:
+        cell = self.columns[column][row][:60]
+        return InputError(f"{self.name}, line {self.lines[row]}: '{cell}' in column '{self.header[column]}' {problem}.")
+
+    def share_of_numbers(self, column: int) -> float:
+        """Among the cells that are not blank."""
+        cells = {cell: count for cell, count in Counter(self.columns[column]).items() if not is_blank(cell)}
+        return sum(count for cell, count in cells.items() if _readings(cell)) / max(sum(cells.values()), 1)
+
+    def numbers(self, column: int) -> Floats:
+        """NaN where blank, and ``85%`` as 0.85. A cell such as ``1,234`` is read as the file's other numbers are."""
+        cells = self.columns[column]
+        readings = {cell: _readings(cell) for cell in dict.fromkeys(cells) if not is_blank(cell)}
+        marks, values = _marks(readings.values()), {}
+        for cell, own in readings.items():
+            if not own:
+                raise self.error(cells.index(cell), column, "is not a number")
+            if len(set(own.values())) > 1:
+                marks = marks or self._marks
+                if len(marks) != 1:
+                    problem = f"may be {own['.']:g} or {own[',']:g}; save the numbers without thousands separators"
+                    raise self.error(cells.index(cell), column, f"{problem}, and with a decimal point")
+                own = {mark: own[mark] for mark in marks}
+            values[cell] = next(iter(own.values()))
+        return np.array([values.get(cell, np.nan) for cell in cells], dtype=np.float64)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """Where no number shows its decimal mark: a point, unless the separator suggests a locale with commas."""
+        cells = {cell for column in self.columns for cell in column if "." in cell or "," in cell}
+        usual = self.separator == "," or (
+            self.separator != ";" and not any("," in one and _readings(one) for one in cells)
+        )
+        return _marks(map(_readings, cells)) or ({"."} if usual else set())
+
+
+def _readings(cell: str) -> dict[str, float]:
+    """By decimal mark, what the cell can mean."""
+    text = cell if cell.isascii() else cell.translate(_PLAIN)
+    bare, found = text.removesuffix("%").rstrip(), {}
+    for mark, notation in _NOTATIONS.items():
+        if len(bare) < 100 and notation.fullmatch(bare):
+            digits = re.sub(rf"[^\d{mark}eE+-]", "", bare).replace(",", ".")
+            if np.isfinite(value := float(digits)):
+                found[mark] = value / 100 if bare != text else value
+    return found
+
+
+def _marks(readings: Iterable[dict[str, float]]) -> set[str]:
+    return {mark for own in readings if len(own) == 1 for mark in own}
+
+
+def read_sheet(raw: bytes, name: str, expected: Collection[str] = (), largest: int = LARGEST_BYTES) -> Sheet:
+    """The header is the first row with one of the ``expected`` names or, failing that, the first well-filled row.
+
+    Of a workbook's sheets it takes the first with such a name. ``largest`` bounds the bytes, also when unpacked.
+    """
+    keys = {key_of(one) for one in expected}
+    if raw.startswith(b"\x1f\x8b"):
+        try:
+            raw = gzip.GzipFile(fileobj=io.BytesIO(raw)).read(largest + 1)
+        except (OSError, EOFError, zlib.error):
+            raise InputError(f"{name} is a damaged gzip file.") from None
+    _check_size(len(raw), name, largest)
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _table(name, _workbook_rows(raw, name, keys, largest), keys, ",")
+    try:
+        text = raw.decode(json.detect_encoding(raw)).encode().decode()  # the second pass refuses lone surrogates
+    except UnicodeError:
+        raise InputError(f"{name} is not Unicode text. Save it as 'CSV UTF-8' or as an Excel workbook.") from None
+    try:
+        separator = _separator(text)
+        return _table(name, _text_rows(text, separator), keys, separator)
+    except csv.Error as error:
+        raise InputError(f"{name} cannot be read as a table: {error}.") from None
+
+
+def sheet_of(frame: "pd.DataFrame", name: str) -> Sheet:
+    """A table from Python. Named index levels are columns, and the first row is line 1."""
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns: list[Sequence[str]] = [
+        ["" if absent else _cell_text(cell) for cell, absent in zip(column, column.isna(), strict=True)]
+        for _, column in frame.items()
+    ]
+    return Sheet(name, [str(one) for one in frame.columns], columns, list(range(1, len(frame) + 1)), [])
+
+
+def _check_size(size: int, name: str, largest: int) -> None:
+    if size > largest:
+        raise InputError(f"{name} holds more than {largest >> 20} MB.")
+
+
+def _cell_text(cell: object) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+
+
+def _text_rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        if any(cells := [cell.strip() for cell in cells]):
+            yield reader.line_num, cells
+
+
+def _separator(text: str) -> str:
+    """The one that splits the most rows into one number of cells. Commas come late: numbers hold them too."""
+
+    def evenness(separator: str) -> int:
+        rows = itertools.islice(_text_rows(text[: 1 << 20], separator), HEAD_ROWS)
+        return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
+
+    found = {separator: evenness(separator) for separator in "\t;|, "}
+    return next(separator for separator, rows in found.items() if 2 * rows >= max(found.values()))
+
+
+def _workbook_rows(raw: bytes, name: str, keys: set[str], largest: int) -> list[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if raw.startswith(b"PK"):
+            _check_workbook(zipfile.ZipFile(io.BytesIO(raw)), name, largest)
+        book, first = CalamineWorkbook.from_filelike(io.BytesIO(raw)), list[Row]()
+        for title in book.sheet_names:
+            cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+            rows = [(line, row) for line, own in enumerate(cells, 1) if any(row := list(map(_cell_text, own)))]
+            if _named_header(rows[:HEAD_ROWS], keys) is not None:
+                return rows
+            first = first or rows
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(f"{name} cannot be read as an Excel workbook: {error}.") from None
+    return first
+
+
+def _check_workbook(archive: zipfile.ZipFile, name: str, largest: int) -> None:
+    """The reader fills the rectangle up to a sheet's furthest cell, however few cells there are."""
+    if "xl/workbook.xml" not in archive.namelist():
+        raise InputError(f"{name} is an archive, but no .xlsx workbook. Save the table as .xlsx or .csv.")
+    _check_size(sum(member.file_size for member in archive.infolist()), name, largest)
+    for member in archive.infolist():
+        places = re.findall(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,12})["']""", archive.read(member))
+        rows = max((int(row) for _, row in places), default=0)
+        letters = {own.upper() for own, _ in places}
+        width = max((sum((one - 64) * 26**at for at, one in enumerate(own[::-1])) for own in letters), default=0)
+        if rows * max(width, 1) > MOST_CELLS:
+            raise InputError(f"{name} has a sheet that spans more than {MOST_CELLS:,} cells.")
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _named_header(head: list[Row], keys: set[str]) -> int | None:
+    """Of the rows that name expected columns, the first that names the most."""
+    named = [len(keys & set(map(key_of, cells))) if keys and _filled(cells) > 1 else 0 for _, cells in head]
+    return named.index(max(named)) if any(named) else None
+
+
+def _table(name: str, source: Iterable[Row], keys: set[str], separator: str) -> Sheet:
+    rows = iter(source)
+    head = list(itertools.islice(rows, HEAD_ROWS))
+    if not head:
+        raise InputError(f"{name} is empty.")
+    if (start := _named_header(head, keys)) is None:
+        fullest = max(_filled(cells) for _, cells in head)
+        start = next(
+            at
+            for at, (_, cells) in enumerate(head)
+            if _filled(cells) >= min(fullest // 2 + 1, fullest - 1) > 0 or fullest == 1
+        )
+    named, below = head[start][1], [cells for _, cells in head[start + 1 :]]
+    header = named
+    if below and all(len(cells) == len(named) + 1 for cells in below) and any(cells[-1] for cells in below):
+        header = ["", *named]  # R writes no name above its row names
+    width, wide = len(header), _filled(header) > 2
+    body, lines, remarks = list[list[str]](), list[int](), list[int]()
+    for line, cells in itertools.chain(head[start + 1 :], rows):
+        if cells == named:
+            continue
+        if (wide and _filled(cells) == 1) or (cells[0].startswith("#") and len(cells) != width):
+            remarks.append(line)
+            continue
+        if any(cells[width:]):
+            raise InputError(f"{name}, line {line}: {len(cells)} cells, but the header has {width}.")
+        if len(body) * width > MOST_CELLS:
+            raise InputError(f"{name} has more than {MOST_CELLS:,} cells.")
+        body.append(cells if len(cells) == width else (cells + [""] * width)[:width])
+        lines.append(line)
+    if not body:
+        raise InputError(f"{name} has no rows below its header.")
+    kept = [(own, cells) for own, cells in zip(header, zip(*body, strict=True), strict=True) if own or any(cells)]
+    return Sheet(name, [own for own, _ in kept], [cells for _, cells in kept], lines, remarks, separator)

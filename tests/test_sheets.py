@@ -1,0 +1,94 @@
+import gzip
+import io
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossdesign.errors import InputError
+from crossdesign.formats.sheets import read_sheet
+
+CLEAN = "name,share,size\na,0.5,1200\nb,0.125,7\n"
+
+
+def workbook(rows, last=""):
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+    def cell(place, value):
+        text = isinstance(value, str)
+        return (
+            f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
+            if text
+            else f'<c r="{place}"><v>{value}</v></c>'
+        )
+
+    def relation(kind, target):
+        return f'<Relationships><Relationship Id="a" Type="{links}/{kind}" Target="{target}"/></Relationships>'
+
+    body = "".join(
+        f'<row r="{line}">' + "".join(cell(f"{at}{line}", one) for at, one in zip("BCD", row, strict=False)) + "</row>"
+        for line, row in enumerate(rows, 1)
+    )
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        sheets = '<sheets><sheet name="One" sheetId="1" r:id="a"/></sheets>'
+        archive.writestr("xl/workbook.xml", f'<workbook {space} xmlns:r="{links}">{sheets}</workbook>')
+        archive.writestr("_rels/.rels", relation("officeDocument", "xl/workbook.xml"))
+        archive.writestr("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml"))
+        archive.writestr(
+            "xl/worksheets/sheet1.xml", f"<worksheet {space}><sheetData>{body}{last}</sheetData></worksheet>"
+        )
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("expected", [(), ("name",)])
+@pytest.mark.parametrize(
+    "raw",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        gzip.compress(CLEAN.encode()),
+        b"My table;;\n\nName;SHARE;Size\na;0,5;1.200\n;;\nb;0,125;7\nSource: me\n",
+        b'name, share, size,\na, 50%, "1,200",\nb, 12.5 %, 7,\n',
+        b'"name" "share" "size"\n"1" "a" 0.5 1200\n"2" "b" 0.125 7\n',
+        workbook([["My table"], ["name", "share", "size"], ["a", 0.5, 1200], ["b", 0.125, 7]]),
+    ],
+    ids=range(8),
+)
+def test_a_table_is_read_however_it_was_saved(raw, expected):
+    sheet = read_sheet(raw, "t", expected)
+    assert list(sheet.columns[sheet.find("name")]) == ["a", "b"]
+    assert list(sheet.numbers(sheet.find("share"))) == [0.5, 0.125]
+    assert list(sheet.numbers(sheet.find("size"))) == [1200, 7]
+
+
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        (b"", "is empty"),
+        (b"a,b\n", "no rows"),
+        (b"a;b\nx;1.200\n", "line 2: '1.200' in column 'b' may be 1.2 or 1200"),
+        (b"a,b\nx,1\ny,2\nz,1,5\n", "line 4: 3 cells"),
+        (b"b,B\n1,2\n", "2 columns called 'b'"),
+        ("a,b\né,1\n".encode("cp1252"), "CSV UTF-8"),
+        (gzip.compress(b"a" * (2 << 20)), "more than 1 MB"),
+        (workbook([["a", "b"]], '<row r="1000000"><c r="XFD1000000"><v>1</v></c></row>'), "spans more than"),
+    ],
+    ids=range(8),
+)
+def test_what_cannot_be_read_gets_a_message(raw, words):
+    with pytest.raises(InputError, match=words):
+        sheet = read_sheet(raw, "t", largest=1 << 20)
+        sheet.numbers(sheet.find("b"))
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.text('ab1,.;\t\n\r"%e-# \0').map(str.encode) | st.binary())
+def test_any_bytes_give_a_rectangle_or_a_message(raw):
+    try:
+        sheet = read_sheet(raw, "t")
+        assert all(len(sheet.numbers(at)) == len(sheet.lines) for at in range(len(sheet.header)))
+    except InputError:
+        pass
