@@ -85,7 +85,7 @@ def read_feature_map(path: Path) -> dict[str, set[str]]:
         feature = next((header.index(name) for name in FEATURE_HEADERS if name in header), others[0] if others else 0)
         genes: dict[str, set[str]] = {}
         for row in _rows(path, lines[at + 1 :], separator):
-            if len(row) > max(feature, gene):
+            if len(row) > max(feature, gene) and row[feature]:
                 genes.setdefault(row[feature].upper(), set()).update(split_genes(row[gene]))
         return genes
     raise InputError(f"{path.name} needs a header with the columns 'feature' and 'gene'.")

@@ -46,9 +46,8 @@ def overlap_diagrams(results: Results) -> Iterator[Block]:
 def _diagrams(results: Results) -> dict[tuple[str, str, str], tuple[list[str], Regions]]:
     criteria, diagrams = results.criteria("method_overlap"), dict[tuple[str, str, str], tuple[list[str], Regions]]()
     for one in results.details("method_overlap"):
-        if (one.repetition, one.number) == (1, 0) and one.method not in criteria[one.criterion].call.params.get(
-            "without", ()
-        ):
+        without: Any = criteria[one.criterion].call.params.get("without", ())
+        if (one.repetition, one.number) == (1, 0) and one.method not in without:
             methods = [method for method in results.methods if method in (one.method, *one.details["peers"])]
             for region in one.details["regions"]:
                 regions = diagrams.setdefault((one.design, one.data, region["of"]), (methods, {}))[1]
@@ -66,14 +65,14 @@ def _shares(methods: list[str], regions: Regions) -> Iterator[dict[str, Any]]:
         yield {"found by": label, "count": common, "out of": union, "share": common / union if union else float("nan")}
 
 
-def _venn(title: tuple[str, ...], methods: list[str], regions: Regions, every: list[str]) -> alt.LayerChart:
+def _venn(title: tuple[str, ...], methods: list[str], regions: Regions, every: list[str]) -> Any:
     across, down = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
     circles = pd.DataFrame(_CENTRES[len(methods)], columns=["x", "y"]).assign(method=methods)
     counts = [
         {"x": x, "y": y, "count": f"{regions.get(frozenset(methods[at] for at in members), 0):,}"}
         for members, (x, y) in _LABELS[len(methods)].items()
     ]
-    chart: alt.LayerChart = alt.layer(
+    chart = alt.layer(
         alt.Chart(circles)
         .mark_circle(size=(2 * RADIUS) ** 2, opacity=0.35)
         .encode(x=across, y=down, color=charts.method_colour(every, methods)),

@@ -17,7 +17,7 @@ def simulate(params: PathwayParams, rng: np.random.Generator) -> Dataset:
     methylation = _null_methylation(params.cpgs, len(samples), rng)
     perturbed = rng.permutation(params.pathways) < round(params.perturbed * params.pathways)
     # Settings on one stream share all of the above, but each draws its own changed features.
-    own = np.random.default_rng([rng.integers(2**63), round(params.changed * 1e6), round(params.delta * 1e6)])
+    own = np.random.default_rng([int(rng.integers(2**63)), round(params.changed * 1e6), round(params.delta * 1e6)])
     layers = {
         "expression": _shifted(expression, "ge_", samples, perturbed, params, own),
         "methylation": _shifted(methylation, "met_", samples, perturbed, params, own),

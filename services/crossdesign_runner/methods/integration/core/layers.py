@@ -43,11 +43,11 @@ def targets(data: Dataset, target: Target | None, share: float = 1.0) -> Ints:
     """The number of features to select from each layer."""
     sizes = np.array([len(layer.features) for layer in data.layers.values()])
     if target is None:
-        return np.maximum(np.round(share * sizes), 1).astype(np.int64)
+        return np.array([max(round(share * size), 1) for size in sizes])
     if isinstance(target, int):
         if target > sizes.sum():
             raise InputError(f"The target is {target:,} features, but the data have only {sizes.sum():,}.")
-        return np.diff(np.round(target * sizes.cumsum() / sizes.sum()), prepend=0).astype(np.int64)
+        return np.diff([0, *(round(target * end / sizes.sum()) for end in sizes.cumsum())])
     counts = per_layer(data, target, "target").astype(np.int64)
     for name, count, size in zip(data.layers, counts, sizes, strict=True):
         if count > size:

@@ -16,8 +16,8 @@ Covers = NDArray[np.int16]
 Counts = NDArray[np.int32]
 ASIDE = 10_000
 """Added to the cover of a pair that nothing can be done for."""
-SWAP_WORK, FEWEST_IMPROVED = 50_000_000, 2
-"""Swaps are spent on the best solutions, as many as pairs x features goes into this: on all, in a small problem."""
+SWAP_WORK, FEWEST_IMPROVED = 5_000_000, 2
+"""Swaps are spent on the best solutions, as many as pairs x features x size goes into this: all, in a small problem."""
 
 
 def set_cover(left: Bytes, right: Bytes, size: int, iterations: int, greed: float, rng: np.random.Generator) -> Ints:
@@ -32,7 +32,7 @@ def set_cover(left: Bytes, right: Bytes, size: int, iterations: int, greed: floa
         lowest = cover.min()
         return int(lowest), -int(np.count_nonzero(cover == lowest)), int(totals[chosen].sum())
 
-    improved = max(SWAP_WORK // (empty.size * features), FEWEST_IMPROVED)
+    improved = max(SWAP_WORK // (empty.size * features * size), FEWEST_IMPROVED)
     best: list[tuple[tuple[int, int, int], Ints, Covers]] = []
     for draws in rng.random((iterations, size)):
         cover = empty.copy()
@@ -93,7 +93,7 @@ def _draw(gains: Counts, greed: float, draw: float) -> int:
     lowest, highest = np.uint32(2**31), np.int32(0)
     for at in range(len(gains)):
         lowest, highest = min(lowest, np.uint32(gains[at])), max(highest, gains[at])
-    needed = np.int32(max(np.ceil(lowest + greed * (highest - np.int64(lowest))), min(highest, 1)))
+    needed = np.int32(max(np.ceil(lowest + greed * (highest - np.int64(lowest))), 1.0 if highest > 0 else 0.0))
     candidates = 0
     for at in range(len(gains)):
         candidates += gains[at] >= needed
@@ -136,7 +136,7 @@ def _improve(left: Bytes, right: Bytes, cover: Covers, totals: Counts, chosen: I
 
 
 @kernel
-def _add(left: Bytes, right: Bytes, cover: Covers, feature: int, change: int) -> None:
+def _add(left: Bytes, right: Bytes, cover: Covers, feature: int, change: np.int64) -> None:
     column = np.empty(len(right), np.uint8)
     for j in range(len(right)):
         column[j] = right[j, feature]
@@ -156,7 +156,7 @@ def _lowest(cover: Covers) -> int:
 
 
 @kernel
-def _pairs_at(cover: Covers, level: int, pairs: Ints) -> int:
+def _pairs_at(cover: Covers, level: int | np.int64, pairs: Ints) -> int:
     """List the pairs with this cover, and count them."""
     count = 0
     for i in range(cover.shape[0]):

@@ -50,7 +50,7 @@ def learn_formula(literals: Floats, truth: Bools, members: Bools) -> list[Clause
         clause, inside = _grow(counter, uncovered, ~members)
         if not (inside & ~members).any():
             clause = _widen(clause, counter, uncovered, ~members)
-            inside = truth[clause].all(axis=0)
+            inside = np.asarray(truth[clause].all(axis=0))
             formula.append([Interval(int(feature), low, high) for feature, low, high in literals[clause].tolist()])
         uncovered &= ~inside
     return formula

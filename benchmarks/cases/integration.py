@@ -1,0 +1,55 @@
+"""The integration methods, their simulator and their criteria."""
+
+import warnings
+
+import numpy as np
+from harness import Case, Input, cpu_seconds
+
+from crossdesign.contracts.case import Case as Run
+from crossdesign.contracts.outputs import Ranking
+from crossdesign.engine.direct import make_data
+from crossdesign_evaluator.criteria.discrimination import WardParams
+from crossdesign_evaluator.criteria.discrimination.ward import accuracy
+from crossdesign_runner.methods.integration.core.layers import standardise
+from crossdesign_runner.methods.integration.joint_nmf.method import non_negative
+
+
+def omics(size, per_group, genes, cpgs):
+    params = {"tumours": per_group, "normals": per_group, "genes": genes, "cpgs": cpgs}
+    return Input(size, f"{2 * per_group} samples x {genes + cpgs:,} features", "pathway_omics", params)
+
+
+SMALL, USUAL, LARGE = omics("small", 50, 400, 600), omics("usual", 100, 1600, 2400), omics("large", 104, 16_600, 22_960)
+
+
+def sklearn_nmf(data):
+    """The same updates. One start is timed, and counted twenty times."""
+    from sklearn.decomposition import NMF
+
+    matrix = np.vstack(non_negative(standardise(data).layers)).T.astype(np.float32)
+    with warnings.catch_warnings(action="ignore"):
+        return 20 * cpu_seconds(lambda: NMF(2, init="random", solver="mu", max_iter=1000, tol=0).fit(matrix))
+
+
+def ward(data):
+    return accuracy(Run(Ranking(selected=data.feature_column("is_signal")), data), WardParams(samples="training"), None)
+
+
+CASES = [
+    Case("scca", SMALL, {"grid": (0.1, 0.6, 250)}),
+    Case("scca", USUAL, {"grid": (0.1, 0.6, 250)}, quoted=50),
+    Case("scca", LARGE, {"grid": (0.01, 0.4, 400), "iterations": 100}, quoted=720),
+    *(Case("scca_permute", input) for input in (SMALL, USUAL, LARGE)),
+    Case("nmf", SMALL, peers={"scikit-learn": sklearn_nmf}),
+    Case("nmf", USUAL, quoted=240, peers={"scikit-learn": sklearn_nmf}),
+    Case("nmf", LARGE, quoted=20 * 150),
+    Case("mala", SMALL, {"runs": 1}),
+    Case("mala", USUAL, {"runs": 1}, quoted=60),
+    Case("mala", LARGE, {"runs": 1}, quoted=2400),
+    *(Case("layer_ttest", input) for input in (SMALL, USUAL, LARGE)),
+    *(Case("ward_accuracy", input, call=ward) for input in (SMALL, USUAL, LARGE)),
+    *(
+        Case("pathway_omics", input, call=lambda data, input=input: make_data(input.source, **input.params))
+        for input in (SMALL, USUAL, LARGE)
+    ),
+]
