@@ -50,7 +50,7 @@ def workbook(rows, last=""):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         gzip.compress(CLEAN.encode()),
-        b"My table;;\n\nName;SHARE;Size\na;0,5;1.200\n;;\nb;0,125;7\nSource: me\n",
+        b"My table;;\n\nName;SHARE;Size\na;0,5;1.200\n;;\nb;0,125;7\nTotal;0,625;1.207\nSource: me\n",
         b'name, share, size,\na, 50%, "1,200",\nb, 12.5 %, 7,\n',
         b'"name" "share" "size"\n"1" "a" 0.5 1200\n"2" "b" 0.125 7\n',
         workbook([["My table"], ["name", "share", "size"], ["a", 0.5, 1200], ["b", 0.125, 7]]),

@@ -88,8 +88,13 @@ def _effects(analysis: Analysis) -> pd.DataFrame:
     def odds(values: pd.Series) -> list[str]:
         return ["" if np.isnan(one) else "> 1e6" if one > 13.8 else f"{np.exp(one):.4g}" for one in values]
 
+    spelt = {
+        factor.name + level: f"{factor.name}: {level}, against {factor.levels[0]}"
+        for factor in analysis.studies.factors
+        for level in factor.levels[1:]
+    }
     shown = {
-        "coefficient": table["coefficient"],
+        "coefficient": [spelt.get(name, name) for name in table["coefficient"]],
         "log odds": ["not finite" if np.isnan(one) else f"{one:.3g}" for one in estimate],
         "odds ratio": odds(estimate),
         "from": odds(estimate - reach),

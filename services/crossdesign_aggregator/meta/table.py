@@ -56,7 +56,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 def read_studies(sheet: Sheet, options: MetaOptions, limits: MetaLimits) -> Studies:
     check_limit(len(sheet.lines), limits.rows, "rows")
-    flags = [f"Passed over as remarks, with one cell each: line {listing(sheet.remarks)}."] * bool(sheet.remarks)
+    flags = [f"Passed over as remarks or totals: line {listing(sheet.remarks)}."] * bool(sheet.remarks)
     for option in ("correct", "incorrect", "accuracy", "n", "imbalance"):
         if getattr(options, option) != MetaOptions.model_fields[option].default:
             _column(sheet, getattr(options, option))
@@ -67,18 +67,6 @@ def read_studies(sheet: Sheet, options: MetaOptions, limits: MetaLimits) -> Stud
     check_limit(len(columns), limits.factors, "factors")
     categorical = {_column(sheet, name) for name in options.categorical}
     amounts = {at: _amounts(sheet, at) for at in columns if at not in categorical and sheet.share_of_numbers(at) > 0.5}
-    majority = np.full(len(total), np.nan)
-    if imbalance is not None and sheet.share_of_numbers(imbalance) > 0.5:
-        known = _amounts(sheet, imbalance)
-        if np.nanmin(known) >= 10 and np.nanmax(known) <= 100:
-            known /= 100
-            flags.append(f"'{sheet.header[imbalance]}' was read as percentages.")
-            amounts |= {imbalance: known} if imbalance in amounts else {}
-        if np.nanmax(known) <= 1:
-            majority = known
-        else:
-            flags.append(f"'{sheet.header[imbalance]}' is no share, so no accuracy is compared with it.")
-
     used = _complete(sheet, [study, *columns], total, flags)
     names, codes = _levels(sheet.columns[study], used)
     check_limit(len(names), limits.studies, "studies")
@@ -88,6 +76,11 @@ def read_studies(sheet: Sheet, options: MetaOptions, limits: MetaLimits) -> Stud
         )
     if (correct[used] == total[used]).all() or not correct[used].any():
         raise InputError(f"Every row of {sheet.name} has the accuracy {bool(correct[used].any()):.0%}: nothing varies.")
+    majority = np.full(len(total), np.nan)
+    if imbalance is not None and sheet.share_of_numbers(imbalance) > 0.5:
+        majority = _majority_shares(sheet, imbalance, used, flags)
+        if imbalance in amounts and not np.isnan(majority).all():
+            amounts[imbalance] = majority
     factors = []
     for at in columns:
         levels, values = ((), amounts[at][used]) if at in amounts else _levels(sheet.columns[at], used)
@@ -128,6 +121,19 @@ def _amounts(sheet: Sheet, column: int) -> Floats:
     return values
 
 
+def _majority_shares(sheet: Sheet, column: int, used: Bools, flags: list[str]) -> Floats:
+    """All NaN if the column holds neither shares nor percentages."""
+    values = _amounts(sheet, column)
+    known = values[used & ~np.isnan(values)]
+    if (known <= 1).all():
+        return values
+    if ((known >= 10) & (known <= 100)).all():
+        flags.append(f"'{sheet.header[column]}' was read as percentages.")
+        return values / 100
+    flags.append(f"'{sheet.header[column]}' is no share, so no accuracy is compared with it.")
+    return np.full(len(values), np.nan)
+
+
 def _whole(sheet: Sheet, column: int) -> Floats:
     values = sheet.numbers(column)
     bad = (values < 0) | (values > LARGEST_COUNT) | (np.abs(values - values.round()) > 1e-6)
@@ -148,8 +154,8 @@ def _counts(sheet: Sheet, options: MetaOptions, flags: list[str]) -> tuple[Float
         return correct, total
     if n is None or share is None:
         raise InputError(
-            f"{sheet.name} needs the columns '{options.correct}' and '{options.incorrect}', or '{options.accuracy}' and "
-            f"'{options.n}'; options can name others. It has {listing(sheet.header, 30)}."
+            f"{sheet.name} needs the columns '{options.correct}' and '{options.incorrect}', or '{options.accuracy}' "
+            f"and '{options.n}'; options name others. It has {listing(sheet.header, 30)}."
         )
     accuracy, total = sheet.numbers(share), _whole(sheet, n)
     _refuse(sheet, share, (accuracy < 0) | (accuracy > 100), "must lie between 0 and 1, or 0% and 100%")
@@ -174,7 +180,7 @@ def _factor_columns(sheet: Sheet, options: MetaOptions, forced: list[int], flags
     named = {*forced, *(_column(sheet, name) for name in options.factors or ())}
     if options.forced is None and imbalance is not None:
         named |= {imbalance} - ignored
-    columns = []
+    columns: list[int] = []
     for at, header in enumerate(sheet.header):
         if at not in named and (options.factors is not None or at in roles or at in ignored):
             continue

@@ -9,6 +9,7 @@ import io
 import itertools
 import json
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections import Counter
@@ -32,15 +33,14 @@ HEAD_ROWS = 100
 MISSING = frozenset(
     ("", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "-", "\N{EN DASH}", "\N{EM DASH}", ".", "?")
 )
+_SUMMARIES = ("total", "totals", "grand_total", "sum", "mean", "average")
 _NOTATIONS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     )
     for mark, group in (".,", ",.")
 }
-_PLAIN = str.maketrans(
-    "\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}", "-  '"
-)
+_PLAIN = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 
 Row = tuple[int, list[str]]
 
@@ -58,7 +58,7 @@ def is_blank(cell: str) -> bool:
 class Sheet:
     """``columns`` are in the order of ``header``. ``lines`` numbers the rows as the user sees them in the file.
 
-    ``remarks`` are the lines below the header that were passed over, because they hold one cell of a wider table.
+    ``remarks`` are the lines below the header that were passed over: lone cells, comments, and totals at the end.
     """
 
     name: str
@@ -112,7 +112,7 @@ class Sheet:
 
 def _readings(cell: str) -> dict[str, float]:
     """By decimal mark, what the cell can mean."""
-    text = cell if cell.isascii() else cell.translate(_PLAIN)
+    text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_PLAIN)
     bare, found = text.removesuffix("%").rstrip(), {}
     for mark, notation in _NOTATIONS.items():
         if len(bare) < 100 and notation.fullmatch(bare):
@@ -261,6 +261,9 @@ def _table(name: str, source: Iterable[Row], keys: set[str], separator: str) -> 
             raise InputError(f"{name} has more than {MOST_CELLS:,} cells.")
         body.append(cells if len(cells) == width else (cells + [""] * width)[:width])
         lines.append(line)
+    while body and key_of(next(filter(None, body[-1]))).rstrip(":") in _SUMMARIES:
+        body.pop()
+        remarks.append(lines.pop())
     if not body:
         raise InputError(f"{name} has no rows below its header.")
     kept = [(own, cells) for own, cells in zip(header, zip(*body, strict=True), strict=True) if own or any(cells)]

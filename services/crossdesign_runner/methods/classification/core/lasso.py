@@ -179,7 +179,7 @@ def _loss(
         for k in range(classes):
             p[k, i] /= total
             residual[k, i] = ((1.0 if codes[i] == k else 0.0) - p[k, i]) / n
-    return loss / n
+    return float(loss / n)
 
 
 @kernel(fastmath={"reassoc", "contract"})

@@ -21,6 +21,7 @@ def select(
     rng: np.random.Generator,
 ) -> list[Ints]:
     """For each of the rising ``counts``, that many genes; fewer where the search ends before."""
+    order: Ints
     match params.selection:
         case "none":
             order = np.arange(len(values))

@@ -22,7 +22,8 @@ class Centroids(NamedTuple):
     distances: Floats
 
     def shrunken(self, threshold: float) -> Floats:
-        return self.error_factors[:, None] * (self.distances - self.distances.clip(-threshold, threshold))
+        beyond: Floats = self.distances - self.distances.clip(-threshold, threshold)
+        return self.error_factors[:, None] * beyond
 
     def probabilities(self, values: Floats, thresholds: Floats, priors: Floats) -> Floats:
         """Thresholds x samples x classes. With the genes in order, each threshold needs only the first of them."""
@@ -62,7 +63,7 @@ def pam(data: Dataset, params: PamParams, rng: np.random.Generator) -> Fit:
     return tuning.classifier(
         data,
         lambda new: model.probabilities(new, np.array([threshold]), priors)[0],
-        offsets.any(axis=0),
+        np.abs(offsets).max(axis=0) > 0,
         weights=offsets[1] - offsets[0] if len(sizes) == 2 else np.ptp(offsets, axis=0),
         details=details | {"threshold": threshold},
         notes=notes,
