@@ -1,47 +1,84 @@
-"""The result of a study in sentences."""
+"""The result of a study in sentences. None of them names a winner that the data cannot tell from the runner-up."""
+
+from collections import Counter
 
 import pandas as pd
 
 from crossdesign_aggregator.ranks import POOLED
 from crossdesign_aggregator.results import Results
 
+MOST_SUBJECTS = 4
+
 
 def findings(results: Results) -> list[str]:
-    crossing = results.crossing
-    whole = crossing[
-        (crossing["data_from"] == crossing["competitors_from"]) & (crossing["data_from"] == crossing["criteria_from"])
+    rows = results.crossing
+    rows = rows[(rows["data_from"] == rows["competitors_from"]) & (rows["data_from"] == rows["criteria_from"])]
+    rows = rows[rows["rank_mean"].notna() & (rows["out_of"] > 1)]
+    sentences = [
+        " ".join(filter(None, [_standing(method, own), _certainty(own), _optimism(results, method)]))
+        for method, own in list(rows.groupby("method", sort=False))[:MOST_SUBJECTS]
     ]
-    whole = whole[whole["rank_mean"].notna() & (whole["out_of"] > 1)]
-    sentences = [_standing(method, rows) for method, rows in whole.groupby("method", sort=False)]
-    return sentences or [_leader(results, design) for design in results.plan.designs]
+    if not (results.plan.study.cross and sentences):
+        designs = dict.fromkeys(setting.design for setting in results.plan.settings)
+        sentences += [_winner(results, design) for design in designs]
+    return sentences
 
 
 def _standing(method: str, rows: pd.DataFrame) -> str:
-    designs = sorted(rows.groupby("data_from", sort=False), key=lambda one: one[0] != one[1]["home"].iloc[0])
-    phrases = []
-    for design, own in designs:
-        where = f"its own design ({design})" if design == own["home"].iloc[0] else design
-        first, last = (own["rank_min"] == 1).sum(), (own["rank_min"] == own["out_of"]).sum()
-        by_setting = own["criterion"].nunique() == 1 and (own["data"] != POOLED).all()
+    home, phrases = rows["home"].iloc[0], []
+    for design, own in sorted(rows.groupby("data_from", sort=False), key=lambda group: group[0] != home):
+        where = f"its own design ({design})" if design == home else design
+        first, last = (own["rank_max"] == 1).sum(), (own["rank_min"] == own["out_of"]).sum()
+        unit = (
+            "settings of" if own["criterion"].nunique() == 1 and POOLED not in set(own["data"]) else "comparisons under"
+        )
         if len(own) == 1:
             phrases.append(f"{own['rank_mean'].iloc[0]:g} of {own['out_of'].iloc[0]} under {where}")
         elif first or last:
-            place, count = ("first", first) if first >= last else ("last", last)
-            phrases.append(
-                f"{place} in {count} of {len(own)} {'settings of' if by_setting else 'comparisons under'} {where}"
-            )
+            phrases.append(f"{'first' if first >= last else 'last'} in {max(first, last)} of {len(own)} {unit} {where}")
         else:
             phrases.append(f"{own['rank_mean'].median():g} of {own['out_of'].max()} in the median under {where}")
     return f"{method} ranks {' and '.join(phrases)}."
 
 
-def _leader(results: Results, design: str) -> str:
-    primary = [label for label, one in results.criteria().items() if one.primary]
-    rows = results.summary.query(
-        "design == @design and criterion in @primary", local_dict={"design": design, "primary": primary}
-    )
-    ranks = rows.groupby("method", sort=False)["rank"].mean().dropna().sort_values(kind="stable")
-    if len(ranks) < 2:
+def _certainty(rows: pd.DataFrame) -> str:
+    first, clear = (rows["rank_max"] == 1).sum(), rows["clear_winner"].sum()
+    if first < 2:
+        return f"Its first place is {'beyond' if clear else 'within'} chance." if first else ""
+    count = "All" if clear == first else str(clear) if clear else "None"
+    return f"{count} of its {first} first places {'is' if clear < 2 else 'are'} shown to be beyond chance."
+
+
+def _optimism(results: Results, method: str) -> str:
+    rows = results.optimism[results.optimism["method"] == method].set_index("component")
+    if rows.empty or pd.isna(rows.loc["total", "low"]):
+        return ""
+    if rows.loc["total", "high"] < 0:
+        return "It does worse under its own design than under the others."
+    if rows.loc["total", "low"] <= 0:
+        return "Its own design is not shown to flatter it."
+    shares = rows["estimate"].drop("total").dropna()
+    return "Its own design flatters it" + (f", mostly through the {shares.idxmax()}." if len(shares) else ".")
+
+
+def _winner(results: Results, design: str) -> str:
+    verdicts = [one for one in results.overall if one.shelf.design == design and len(one.table) > 1]
+    if not verdicts:
+        rows = results.summary[(results.summary["design"] == design) & (results.summary["data"] != POOLED)]
+        if rows["method"].nunique() == rows["data"].nunique() == 1:
+            scored = rows.dropna(subset="estimate").head(6).itertuples()
+            values = (f"{one.criterion} {one.estimate:.3g} ± {one.mcse:.2g}".removesuffix(" ± nan") for one in scored)
+            return f"Under {design}, {rows['method'].iloc[0]} has {', '.join(values) or 'no score'}."
         return f"Under {design} there are no two methods to rank."
-    listed = ", ".join(f"{method} {rank:.2f}" for method, rank in ranks.head(6).items())
-    return f"Mean ranks under {design} (1 is best): {listed}."
+    if len(verdicts) == 1:
+        (verdict,) = verdicts
+        criterion, (first, second) = verdict.shelf.criterion.label, verdict.table.head(2).itertuples()
+        both = f"mean ranks {first.mean_rank:.2f} and {second.mean_rank:.2f}"
+        if verdict.winner:
+            return f"Under {design}, {first.method} is best by {criterion}, ahead of {second.method} ({both})."
+        return f"Under {design} the data show no winner by {criterion}; {first.method} and {second.method} have {both}."
+    wins = Counter(verdict.winner for verdict in verdicts)
+    if not (named := [f"{method} is best by {count}" for method, count in wins.most_common() if method]):
+        return f"Under {design} the data show no winner by any of its {len(verdicts)} criteria."
+    rest = f"; by {wins[None]} the data show no winner" if wins[None] else ""
+    return f"Of the {len(verdicts)} criteria under {design}, {', '.join(named)}{rest}."

@@ -88,8 +88,8 @@ def test_zhang2022_gives_the_letters_table_and_figures():
     result = crossdesign.run("zhang2022", settings=["K=2, P=100, M0=5,*"], restarts=4, workers=1)
     (row,) = result.table("accuracy_and_consistency").to_dict("records")
     assert (row["P"], row["TPR"]) == (100, 1)
-    assert row["consistency (ARI)"] > 0.85
-    assert row["accuracy (ARI)"] == pytest.approx(row["ceiling (ARI)"], abs=0.06)
+    assert row["IC (ARI)"] > 0.85
+    assert row["ARI"] == pytest.approx(row["ceiling"], abs=0.06)
     assert "agree with itself" in report_of(result)
     assert {"figures/dimensions-csmr-2.svg", "figures/consistency.svg"} <= result.files.keys()
 
@@ -152,6 +152,7 @@ def test_the_consistency_command(folder, tmp_path):
     (row,) = pd.read_csv(tmp_path / "out" / "consistency.csv").to_dict("records")
     assert (row["data"], row["compared"], row["restarts"]) == ("mine", "clusters", 5)
     assert row["estimate"] > 0.8
+    assert "csmr has consistency" in done.output
     assert pd.read_csv(tmp_path / "out" / "selection_frequency.csv")["selected"].head(4).tolist() == [5] * 4
     assert "at least 2 restarts" in str(CliRunner().invoke(app, [*command, "--restarts", "1"]).exception)
 

@@ -15,11 +15,11 @@ COLUMNS = {
     "fitted_correlation": "correlation",
     "tpr": "TPR",
     "tnr": "TNR",
-    "rand_index": "accuracy (RI)",
-    "ari": "accuracy (ARI)",
-    "ari_ceiling": "ceiling (ARI)",
-    "consistency_rand": "consistency (RI)",
-    "consistency": "consistency (ARI)",
+    "rand_index": "RI",
+    "ari": "ARI",
+    "ari_ceiling": "ceiling",
+    "consistency_rand": "IC (RI)",
+    "consistency": "IC (ARI)",
 }
 DRAWN = ("fitted_correlation", "tpr", "tnr", "ari", "consistency")
 MOST_FIGURES = 4
@@ -36,7 +36,8 @@ def section(results: Results) -> Iterator[Block]:
     table = settings.merge(wide).drop(columns=["design", "data"])
     caption = (
         "Means over the restarts, or over their pairs. K components, N samples, P features, M0 signals per component, "
-        "slopes times L. The ceiling is the accuracy of the true parameters."
+        "slopes times L. RI and ARI are against the true clusters, and the ceiling is the ARI of the true parameters. "
+        "IC is the internal consistency."
     )
     yield Table(caption, table, name="accuracy_and_consistency")
     boxes = _box_statistics(results).merge(settings[settings["L"] == settings["L"].min()])

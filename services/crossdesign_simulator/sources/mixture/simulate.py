@@ -8,7 +8,7 @@ from crossdesign_simulator.sources.mixture import RegressionsParams
 
 
 def sparse_regressions(params: RegressionsParams, rng: np.random.Generator) -> Dataset:
-    """``best_cluster`` is where the true parameters put each sample, which bounds the accuracy of any method."""
+    """``best_cluster`` is where the true parameters put each sample, which no method beats but by chance."""
     shares = np.array(params.proportions or np.ones(params.components), dtype=float)
     shares /= shares.sum()
     signals = np.arange(params.components * params.signals)
