@@ -1,6 +1,7 @@
 """What a report section yields. All text is plain text: the page escapes it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -35,4 +36,12 @@ class Figure:
     chart: alt.TopLevelMixin
 
 
-Block = Heading | Text | Table | Figure
+@dataclass(frozen=True)
+class Explorer:
+    """Ranks that the reader can work out again, for other data, competitors and criteria."""
+
+    caption: str
+    data: dict[str, Any]
+
+
+Block = Heading | Text | Table | Figure | Explorer

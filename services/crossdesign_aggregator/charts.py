@@ -1,5 +1,6 @@
 """The look that all figures share, and the charts that every task uses."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +16,9 @@ PALETTE = (
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#e3e7ec"
 PAGE_WIDTH = 900
 MOST_PANELS = 48
+WHOLE_NUMBERS = alt.Axis(tickMinStep=1, format="d")
 _CONFIG = {
-    "font": "Helvetica, Arial, sans-serif",
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
     "background": "white",
     "view": {"stroke": RULE},
     "axis": {
@@ -31,11 +33,22 @@ _CONFIG = {
 alt.data_transformers.disable_max_rows()
 
 
+def colour_of(methods: Sequence[str], method: str) -> str:
+    return PALETTE[methods.index(method) % len(PALETTE)]
+
+
+def method_rows(order: Sequence[str]) -> alt.Y:
+    return alt.Y("method:N", sort=list(order), title=None, axis=alt.Axis(ticks=False, labelPadding=5))
+
+
+def panel_width(columns: int) -> int:
+    return min((PAGE_WIDTH - 130) // columns - 16, 520)
+
+
 def method_colour(methods: Sequence[str], shown: Sequence[str] | None = None, *, legend: bool = True) -> alt.Color:
     """Colour by the field ``method``. Pass ``results.methods``, so that a method has one colour in every figure."""
-    colours = {method: PALETTE[at % len(PALETTE)] for at, method in enumerate(methods)}
     domain = [method for method in methods if shown is None or method in shown]
-    scale = alt.Scale(domain=domain, range=[colours[method] for method in domain])
+    scale = alt.Scale(domain=domain, range=[colour_of(methods, method) for method in domain])
     return alt.Color("method:N", scale=scale, legend=alt.Legend(title=None) if legend else None)
 
 
@@ -47,28 +60,39 @@ def box_statistics(frame: pd.DataFrame, by: list[str], value: str = "value") -> 
     return quantiles.reindex(columns=list(levels)).rename(columns=levels).reset_index()
 
 
-def boxes(base: alt.Chart, title: str, scale: alt.Scale, size: int = 9) -> alt.LayerChart:
+def boxes(
+    base: alt.Chart, title: str | None, scale: alt.Scale, size: int = 9, *, whole: bool = False
+) -> alt.LayerChart:
     """Horizontal boxes from ``box_statistics``. ``base`` encodes the rows and the colour."""
     return alt.layer(  # type: ignore[return-value]
-        base.mark_rule().encode(x=alt.X("low:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4)), x2="high:Q"),
+        base.mark_rule().encode(
+            x=alt.X("low:Q", title=title, scale=scale, axis=WHOLE_NUMBERS if whole else alt.Axis(tickCount=4)),
+            x2="high:Q",
+        ),
         base.mark_bar(size=size, opacity=0.55).encode(x="q1:Q", x2="q3:Q"),
         base.mark_tick(size=size + 3, thickness=2.5, opacity=1).encode(x="median:Q"),
     )
 
 
-def box_panels(scores: pd.DataFrame, methods: Sequence[str], title: str, panel: str = "data") -> alt.FacetChart:
-    """A panel per value of ``panel``, with a box of ``value`` for each ``method``."""
-    panels = list(dict.fromkeys(scores[panel]))[:MOST_PANELS]
+def box_panels(scores: pd.DataFrame, methods: Sequence[str], title: str, panel: str = "data") -> alt.TopLevelMixin:
+    """A panel per value of ``panel``, with a box of ``value`` for each ``method``. A row lists only its own methods."""
+    panels = list(scores[panel].unique()[:MOST_PANELS])
     statistics = box_statistics(scores[scores[panel].isin(panels)], [panel, "method"])
-    shown = [method for method in methods if method in set(statistics["method"])]
     columns = min(len(panels), 3 if len(panels) % 4 and not len(panels) % 3 else 4)
-    base = alt.Chart().encode(
-        y=alt.Y("method:N", sort=shown, title=None, axis=alt.Axis(ticks=False)),
-        color=method_colour(methods, shown, legend=False),
-    )
-    width = min((PAGE_WIDTH - 130) // columns - 16, 520)
-    chart = boxes(base, title, alt.Scale(zero=False, padding=6)).properties(width=width, height=alt.Step(15))
-    return chart.facet(alt.Facet(f"{panel}:N", sort=panels, title=None), data=statistics, columns=columns, spacing=14)
+    present = statistics.groupby(panel)["method"].agg(frozenset)
+    lines = [panels[at : at + columns] for at in range(0, len(panels), columns)]
+    low, high = statistics["low"].min(), statistics["high"].max()
+    scale = alt.Scale(domain=[low, high] if low < high else [low - 0.5, high + 0.5], zero=False, nice=False, padding=8)
+    parts = []
+    for shown, alike in itertools.groupby(
+        lines, lambda line: frozenset().union(*(present.get(one, ()) for one in line))
+    ):
+        own, order = [one for line in alike for one in line], [method for method in methods if method in shown]
+        base = alt.Chart().encode(y=method_rows(order), color=method_colour(methods, legend=False))
+        chart = boxes(base, None, scale).properties(width=panel_width(columns), height=alt.Step(15))
+        facet, data = alt.Facet(f"{panel}:N", sort=own, title=None), statistics[statistics[panel].isin(own)]
+        parts.append(chart.facet(facet, data=data, columns=columns, spacing=14).resolve_axis(x="independent"))
+    return alt.vconcat(*parts, spacing=14, title=title)
 
 
 def specification(chart: alt.TopLevelMixin) -> dict[str, Any]:

@@ -45,8 +45,8 @@ def _certainty(rows: pd.DataFrame) -> str:
     first, clear = (rows["rank_max"] == 1).sum(), rows["clear_winner"].sum()
     if first < 2:
         return f"Its first place is {'beyond' if clear else 'within'} chance." if first else ""
-    count = "All" if clear == first else str(clear) if clear else "None"
-    return f"{count} of its {first} first places {'is' if clear < 2 else 'are'} shown to be beyond chance."
+    count = "all" if clear == first else str(clear) if clear else "none"
+    return f"Of its {first} first places in all, {count} can be told from chance."
 
 
 def _optimism(results: Results, method: str) -> str:

@@ -20,17 +20,31 @@ MOST_ROWS = 300
 def _environment() -> Environment:
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["cell"] = _cell
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return "" if pd.isna(value) else f"{value:,.0f}" if value.is_integer() and abs(value) < 1e12 else f"{value:.4g}"
+        return (
+            ""
+            if pd.isna(value)
+            else f"{value:,.0f}"
+            if value.is_integer() and abs(value) < 1e12
+            else f"{value:.3g}"
+            if abs(value) < 1
+            else f"{value:.4g}"
+        )
     return "" if value is None else str(value)
 
 
 def render(
-    title: str, subtitle: str, findings: Sequence[str], notes: Sequence[str], blocks: Iterable[Block]
+    title: str,
+    subtitle: str,
+    findings: Sequence[str],
+    notes: Sequence[str],
+    blocks: Iterable[Block],
+    alerts: Sequence[str] = (),
 ) -> dict[str, bytes]:
     """``report.html`` and the files that go with it, by relative path."""
     files: dict[str, bytes] = {}
@@ -56,6 +70,6 @@ def render(
     page = (
         _environment()
         .get_template("report.html")
-        .render(title=title, subtitle=subtitle, findings=findings, notes=notes, items=shown)
+        .render(title=title, subtitle=subtitle, findings=findings, notes=notes, alerts=alerts, items=shown)
     )
     return {"report.html": page.encode(), **files}

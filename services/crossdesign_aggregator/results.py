@@ -10,12 +10,14 @@ import pandas as pd
 
 from crossdesign.contracts.plan import Plan, PlannedCriterion, PlannedMethod, PlannedSetting
 from crossdesign.store import Store
-from crossdesign.store.series import Piece
-from crossdesign_aggregator.crossing import crossing
+from crossdesign.store.series import Piece, cover
+from crossdesign_aggregator.crossing import crossing, optimism
+from crossdesign_aggregator.cubes import Cube, Shelf, cubes_of, shelves_of
+from crossdesign_aggregator.overall import Overall
 from crossdesign_aggregator.summary import summarise
 
 SCORE_COLUMNS = ["design", "data", "repetition", "method", "criterion", "value", "status", "seconds"]
-_STORED = ("value", "status", "seconds", "se", "failed", "message", "stage", "log", "values", "details")
+STORED = ("value", "status", "seconds", "se", "failed", "message", "stage", "log", "values", "details")
 
 
 class Detail(NamedTuple):
@@ -44,13 +46,13 @@ class Results:
 
     @classmethod
     def read(cls, plan: Plan, pieces: Mapping[str, list[Piece]], store: Store) -> "Results":
-        columns: dict[str, list[Any]] = {name: [] for name in _STORED}
+        columns: dict[str, list[Any]] = {name: [] for name in STORED}
         series = []
         for setting in plan.settings:
             for method in setting.methods:
                 for criterion in setting.criteria:
                     series.append((setting.design, setting.name, method.label, criterion.label, setting.repetitions))
-                    for piece in pieces[setting.score_series(method, criterion)]:
+                    for piece in cover(pieces[setting.score_series(method, criterion)], 0, setting.repetitions)[0]:
                         stored = store.read(piece.key)
                         rows = slice(piece.start - piece.first, piece.stop - piece.first)
                         for name, column in columns.items():
@@ -62,18 +64,35 @@ class Results:
         for name, column in columns.items():
             numeric = name in ("value", "seconds", "se", "failed")
             frame[name] = np.array(column, dtype=float) if numeric else np.fromiter(column, object, len(column))
-        order = [*SCORE_COLUMNS, *(name for name in _STORED if name not in SCORE_COLUMNS)]
+        order = [*SCORE_COLUMNS, *(name for name in STORED if name not in SCORE_COLUMNS)]
         return cls(plan, pd.DataFrame({name: frame[name] for name in order}))
+
+    @cached_property
+    def cubes(self) -> list[Cube]:
+        return cubes_of(self.plan, self.scores)
+
+    @cached_property
+    def shelves(self) -> list[Shelf]:
+        return shelves_of(self.cubes)
+
+    @cached_property
+    def overall(self) -> list[Overall]:
+        """Per design and primary criterion."""
+        return [Overall(one) for one in self.shelves if one.criterion.primary and one.criterion.direction != "none"]
+
+    @cached_property
+    def optimism(self) -> pd.DataFrame:
+        return optimism(self.plan, self.shelves)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """The rows of ``summary.csv``."""
-        return summarise(self.plan, self.scores)
+        return summarise(self.cubes, self.shelves)
 
     @cached_property
     def crossing(self) -> pd.DataFrame:
         """The rows of ``crossing.csv``: each method of interest under each origin of the design's components."""
-        return crossing(self.plan, self.summary)
+        return crossing(self.plan, self.shelves)
 
     @cached_property
     def settings(self) -> pd.DataFrame:

@@ -7,9 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from crossdesign.api.analysis import analyze
     from crossdesign.api.consistency import consistency
     from crossdesign.api.listing import listed as list
     from crossdesign.api.meta import meta
+    from crossdesign.api.records import archive, export, register, verify
     from crossdesign.api.result import Result
     from crossdesign.api.single import apply, simulate
     from crossdesign.api.studies import cross, dry_run, run
@@ -18,6 +20,11 @@ if TYPE_CHECKING:
 _ADDRESSES = {
     "CrossdesignError": "errors:CrossdesignError",
     "Result": "api.result:Result",
+    "analyze": "api.analysis:analyze",
+    "archive": "api.records:archive",
+    "export": "api.records:export",
+    "register": "api.records:register",
+    "verify": "api.records:verify",
     "apply": "api.single:apply",
     "consistency": "api.consistency:consistency",
     "cross": "api.studies:cross",
@@ -27,7 +34,23 @@ _ADDRESSES = {
     "run": "api.studies:run",
     "simulate": "api.single:simulate",
 }
-__all__ = ["CrossdesignError", "Result", "apply", "consistency", "cross", "dry_run", "list", "meta", "run", "simulate"]
+__all__ = [
+    "CrossdesignError",
+    "Result",
+    "analyze",
+    "apply",
+    "archive",
+    "consistency",
+    "cross",
+    "dry_run",
+    "export",
+    "list",
+    "meta",
+    "register",
+    "run",
+    "simulate",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:

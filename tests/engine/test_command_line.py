@@ -40,6 +40,7 @@ def test_the_main_job(cli, tmp_path):
     report = (tmp_path / "results/report.html").read_text()
     assert "deseq2 needs replicates" in report
     assert "is_control" in report
+    assert "could not be drawn" not in report
 
 
 def test_simulate_then_apply(cli, tmp_path):

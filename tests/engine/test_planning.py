@@ -39,7 +39,7 @@ def labels(setting):
         ),
         ({"data": [{"source": "tcc"}] * 2}, "data[1]: two settings are called 'tcc'"),
         ({"data": [{"source": {"use": "folder", "params": {"path": "/nowhere"}}}]}, "no file or folder /nowhere"),
-        ({"data": [{"source": "tcc", "grid": dict.fromkeys("abcde", [*range(10)])}]}, "at most 10,000 combinations"),
+        ({"data": [{"source": "tcc", "grid": {key: [*range(10)] for key in "abcde"}}]}, "at most 10,000 combinations"),
         ({"task": "rna"}, "task: should be 'rnaseq'"),
     ],
 )

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import consistency, listing, meta, services, single, studies
+from crossdesign_gateway.cli import consistency, listing, meta, records, services, single, studies
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -22,6 +22,11 @@ app.command()(single.apply)
 app.command()(single.simulate)
 app.command()(meta.meta)
 app.command("list")(listing.list_)
+app.command()(records.analyze)
+app.command()(records.register)
+app.command()(records.archive)
+app.command()(records.verify)
+app.command()(records.export)
 app.command()(services.gateway)
 app.command()(services.coordinator)
 app.command()(services.worker)

@@ -37,6 +37,11 @@ class StudyOptions:
     option: Annotated[Many, Option(help="Include a design's optional settings.")] = None
     repetitions: Annotated[int | None, Option(help="Repetitions of every setting.")] = None
     restarts: Annotated[int | None, Option(help="Runs of each method on each data set, with other seeds.")] = None
+    precision: Annotated[float | None, Option(help="Add repetitions until each standard error is this small.")] = None
+    most_repetitions: Annotated[int | None, Option(help="The cap for --precision.  [default: 2000]")] = None
+    registration: Annotated[str | None, Option(metavar="FILE", help="Report the changes since this registration.")] = (
+        None
+    )
     seed: Seed = None
     fix_bugs: Annotated[
         bool, Option("--fix-bugs", help="Do not repeat the originals' bugs that a design asks for.")
@@ -64,26 +69,38 @@ class StudyOptions:
             "options": names(self.option),
             "repetitions": self.repetitions,
             "restarts": self.restarts,
+            "precision": self.precision,
+            "most_repetitions": self.most_repetitions,
+            "registration": self.registration,
             "seed": self.seed,
             "fix_bugs": self.fix_bugs or None,
             "limits": {name: value for name, value in limits.items() if value is not None},
         }
 
 
-def runs_a_study(target_of: Callable[..., "Target"]) -> Callable[..., None]:
-    """Make a command from a function that names a study. It gains all the ``StudyOptions``."""
-    own = inspect.signature(target_of).parameters
+def with_study_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Make a command that has all the ``StudyOptions`` beside its own. ``function`` gets them as ``options``."""
+    own = {name: one for name, one in inspect.signature(function).parameters.items() if name != "options"}
     shared = inspect.signature(StudyOptions).parameters
 
-    @wraps(target_of)
+    @wraps(function)
     def command(**given: Any) -> None:
-        options = StudyOptions(**{name: given.pop(name) for name in shared})
-        execute(target_of(**given), options)
+        function(options=StudyOptions(**{name: given.pop(name) for name in shared}), **given)
 
     command.__signature__ = inspect.Signature([*own.values(), *shared.values()])  # type: ignore[attr-defined]
     command.__annotations__ = {name: one.annotation for name, one in {**own, **shared}.items()}
     del command.__wrapped__
     return command
+
+
+def runs_a_study(target_of: Callable[..., "Target"]) -> Callable[..., None]:
+    """Make a command that runs the study which ``target_of`` names."""
+
+    @wraps(target_of)
+    def command(options: StudyOptions, **given: Any) -> None:
+        execute(target_of(**given), options)
+
+    return with_study_options(command)
 
 
 @runs_a_study
@@ -128,11 +145,11 @@ def execute(target: "Target", options: StudyOptions) -> None:
         raise Exit(130) from None
     if result.problem:
         raise CrossdesignError(f"{result.problem} See {options.out / 'failures.csv'}.")
-    _print_result(result)
+    print_result(result)
     print(f"\n{result.runs:,} runs, {result.cached:,} of them cached. Report: {options.out / 'report.html'}")
 
 
-def _print_result(result: "Result") -> None:
+def print_result(result: "Result") -> None:
     blocks: dict[tuple[str, str], list[Any]] = {}
     for row in result.overview:
         blocks.setdefault((row["design"], row["criterion"]), []).append(row)

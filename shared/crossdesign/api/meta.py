@@ -47,8 +47,7 @@ def meta(
     else:
         result = _local(sheet_of(table, "The table"), checked, MetaLimits())
     if out is not None:
-        _keep_the_input(table, Path(out), result)
-        result.write(out)
+        result.write(out, sparing=table)
     return result
 
 
@@ -75,8 +74,3 @@ def _remote(server: str, raw: bytes, name: str, options: MetaOptions) -> Result:
 def _result(files: dict[str, bytes]) -> Result:
     summary = json.loads(files[SUMMARY])
     return Result(files, [*summary["findings"], *summary["flags"]])
-
-
-def _keep_the_input(table: object, out: Path, result: Result) -> None:
-    if isinstance(table, str | Path) and Path(table).resolve() in {(out / name).resolve() for name in result.files}:
-        raise InputError(f"The results would replace {table}; name another folder.")

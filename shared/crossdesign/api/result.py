@@ -74,9 +74,13 @@ class Result:
     def failures(self) -> "pd.DataFrame":
         return self.table("failures")
 
-    def write(self, out: str | Path) -> None:
-        """Replaces an earlier study's files in ``out``, and touches nothing else there."""
+    def write(self, out: str | Path, sparing: object = None) -> None:
+        """Replaces an earlier study's files in ``out``, and touches nothing else there, least of all ``sparing``."""
         folder = prepare_folder(out).resolve()
+        if isinstance(sparing, str | Path) and Path(sparing).resolve() in {folder / name for name in self.files}:
+            raise InputError(f"The results would replace {sparing}; name another folder.")
+        if LOCK not in self.files and (folder / LOCK).exists():
+            raise InputError(f"{out} holds a study's results, which these would replace; name another folder.")
         earlier: list[str] = []
         with suppress(OSError, ValueError, KeyError, TypeError):
             earlier = json.loads((folder / LOCK).read_bytes())["files"]

@@ -11,7 +11,7 @@ from crossdesign.contracts.base import validated
 from crossdesign.contracts.plan import Plan
 from crossdesign.contracts.study import Design, Interest, Study
 from crossdesign.engine.backlog import Backlog, failed_pieces
-from crossdesign.engine.loading import load, localised
+from crossdesign.engine.loading import REGISTRATION, load, localised, registered_in
 from crossdesign.engine.local import LocalExecutor
 from crossdesign.engine.planner import make_plan
 from crossdesign.engine.scheduler import Scheduler
@@ -70,6 +70,8 @@ def run(
     """
     catalogue = Catalogue()
     resolved = compose(study, changes, catalogue)
+    if out is not None:
+        resolved = registered_in(resolved, Path(out, REGISTRATION))
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1; got {workers}.")
     plan = None if server else make_plan(resolved, catalogue)
@@ -124,6 +126,10 @@ def compose(target: Target, changes: dict[str, Any], catalogue: Catalogue) -> St
         items = given[key] if isinstance(given[key], list | tuple) else [given[key]]
         given[key] = [str(item) if isinstance(item, Path) else item for item in items]
         given[key] = [*getattr(study, key), *given[key]] if key in _ADDED else given[key]
+    if isinstance(given.get("registration"), str | Path):
+        if not (path := Path(given.pop("registration"))).is_file():
+            raise InputError(f"There is no registration {path}.")
+        study = registered_in(study.model_copy(update={"registration": None}), path)
     if isinstance(given.get("limits"), dict):
         given["limits"] = study.limits.model_dump() | given["limits"]
     return localised(validated(Study, dict(study) | given), Path(), catalogue) if given else study
@@ -133,7 +139,16 @@ def _run_here(
     plan: Plan, store: Store, catalogue: Catalogue, workers: int | None, retry_failed: bool, progress: Progress | None
 ) -> Result:
     study = StudyRun(plan, store, catalogue.report_version, retry_failed=retry_failed)
-    executor = LocalExecutor(store.location, workers)
+    complete(study, workers, progress)
+    try:
+        return replace(Result(**store.read(study.report)), runs=study.plan.runs, cached=study.runs_cached)
+    except Missing:  # it was damaged, and is now gone
+        return _run_here(plan, store, catalogue, workers, False, progress)
+
+
+def complete(study: StudyRun, workers: int | None, progress: Progress | None) -> None:
+    """Drive a study to its end on this machine."""
+    executor = LocalExecutor(study.store.location, workers)
     scheduler = Scheduler(executor)
     scheduler.add(study)
     try:
@@ -146,7 +161,3 @@ def _run_here(
             scheduler.drop(study)
     if study.state != "done":
         raise CrossdesignError(study.message)
-    try:
-        return replace(Result(**store.read(study.report)), runs=study.plan.runs, cached=study.runs_cached)
-    except Missing:  # it was damaged, and is now gone
-        return _run_here(plan, store, catalogue, workers, False, progress)

@@ -33,6 +33,7 @@ class Card(Contract):
     scope: Scope = "run"
     aggregate: str = "mean"
     chance: float | None = None
+    worst: float | None = None
 
     @property
     def properties(self) -> dict[str, dict[str, Any]]:
@@ -103,6 +104,8 @@ class PlannedCriterion(Contract):
     aggregate: str
     pool: Pool | None = None
     primary: bool = True
+    chance: float | None = None
+    worst: float | None = None
 
 
 class PlannedSetting(Contract):
@@ -124,6 +127,11 @@ class PlannedSetting(Contract):
     competitors_of: dict[str, list[str]]
     """Per design, the labels of its competitors here."""
     criteria_of: dict[str, list[str]]
+
+    @property
+    def varies(self) -> bool:
+        """Whether the repetitions have different data."""
+        return bool(self.each.calls or self.resample)
 
     @property
     def runs(self) -> int:

@@ -139,6 +139,16 @@ class Interest(MethodEntry):
         return {"use": use, "home": home} if at and not value.endswith((".py", ".R")) else {"use": value}
 
 
+class Registration(Contract):
+    """A study as it was frozen. ``outline`` has, per kind of item and item, its properties in words."""
+
+    registration_version: Literal[1] = 1
+    registered: str
+    hash: str
+    outline: dict[str, dict[str, dict[str, str]]]
+    study: dict[str, JsonValue]
+
+
 class Study(Contract):
     """One or more designs, the methods of interest, and a seed."""
 
@@ -155,5 +165,8 @@ class Study(Contract):
     seed: int = Field(0, ge=0)
     repetitions: Count | None = None
     restarts: Count | None = None
+    precision: float | None = Field(None, gt=0, description="Add repetitions until each standard error is this small.")
+    most_repetitions: int = Field(2000, ge=2, description="The cap on repetitions when running to a precision.")
+    registration: Registration | None = Field(None, description="The frozen plan that this study is compared with.")
     fix_bugs: bool = Field(False, description="Leave out the parameters that repeat an original's bug.")
     limits: Limits = Limits()

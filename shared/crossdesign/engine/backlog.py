@@ -2,13 +2,16 @@
 
 import itertools
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from crossdesign.contracts.jobs import Scoring
 from crossdesign.contracts.plan import Plan, PlannedMethod, PlannedSetting
 from crossdesign.store import Store
 from crossdesign.store.series import Piece, cover, survey
+
+Sample = Mapping[int, Sequence[int]]
+"""Some repetitions (from 0) of some settings, by their position in the plan."""
 
 BLOCK_SECONDS = 2.0
 BLOCK_BYTES = 48 << 20
@@ -73,8 +76,14 @@ class Backlog:
     lanes: list[Lane] = field(default_factory=list)
 
     @classmethod
-    def of(cls, plan: Plan, store: Store, ignored: Collection[str] = ()) -> "Backlog":
-        return cls([_lane(setting, store, plan.limits_tag, ignored) for setting in plan.settings])
+    def of(cls, plan: Plan, store: Store, ignored: Collection[str] = (), sample: Sample | None = None) -> "Backlog":
+        lanes = []
+        for at, setting in enumerate(plan.settings):
+            wanted = (
+                [range(setting.repetitions)] if sample is None else [range(one, one + 1) for one in sample.get(at, ())]
+            )
+            lanes.append(_lane(setting, wanted, store, plan.limits_tag, ignored))
+        return cls(lanes)
 
     @property
     def runs(self) -> int:
@@ -97,15 +106,18 @@ def failed_pieces(plan: Plan, store: Store) -> set[str]:
     return {piece.key for found in surveys for pieces in found.values() for piece in pieces if piece.has_failures}
 
 
-def _lane(setting: PlannedSetting, store: Store, limits_tag: str, ignored: Collection[str]) -> Lane:
+def _lane(
+    setting: PlannedSetting, wanted: list[range], store: Store, limits_tag: str, ignored: Collection[str]
+) -> Lane:
     stored_scores = survey(store, scores_folder(setting), limits_tag, ignored)
     methods = {method.series: method for method in reversed(setting.methods)}
     scores: dict[str, list[Piece]] = {}
     lacking: list[tuple[str, Scoring, list[range]]] = []
     for method, criterion in itertools.product(setting.methods, setting.criteria):
         if (series := setting.score_series(method, criterion)) not in scores:
-            scores[series], gaps = cover(stored_scores.get(series, ()), 0, setting.repetitions)
-            if gaps:
+            covers = [cover(stored_scores.get(series, ()), span.start, span.stop) for span in wanted]
+            scores[series] = [piece for pieces, _ in covers for piece in pieces]
+            if gaps := [gap for _, own in covers for gap in own]:
                 scoring = Scoring(criterion=criterion.call, scope=criterion.scope, series=series)
                 lacking.append((method.series, scoring, gaps))
     if not lacking:

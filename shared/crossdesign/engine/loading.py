@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crossdesign.contracts.base import FieldError, validated
-from crossdesign.contracts.study import Design, Setting, Study, Use
+from crossdesign.contracts.study import Design, Registration, Setting, Study, Use
 from crossdesign.designs import design_files, named_design
 from crossdesign.errors import InputError
 from crossdesign.formats.documents import LARGEST_BYTES, parse_document
@@ -16,6 +16,7 @@ from crossdesign.store.uploads import PREFIX
 
 U = TypeVar("U", bound=Use)
 LOCK_VERSION = 1
+REGISTRATION = "registration.json"
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -27,6 +28,8 @@ def study_from(document: Any, default_name: str = "custom") -> Study:
         if document["lock_version"] != LOCK_VERSION:
             raise FieldError("lock_version", f"this release reads version {LOCK_VERSION}; upgrade crossdesign.")
         return validated(Study, document.get("study"), "study")
+    if "registration_version" in document:
+        return validated(Study, validated(Registration, document).study | {"registration": document})
     if "task" in document and "designs" not in document:
         outer = {key: document[key] for key in document.keys() & Study.model_fields.keys() - Design.model_fields.keys()}
         design = validated(
@@ -45,7 +48,19 @@ def load(target: str | Path | Study | Design | dict[str, Any], catalogue: Catalo
     if isinstance(target, Design) or not _is_document(str(target)):
         return localised(Study(designs=[target if isinstance(target, Design) else str(target)]), Path(), catalogue)
     path = Path(target)
-    return localised(study_from(_read(path), path.stem), path.parent, catalogue)
+    study = study_from(_read(path), path.stem)
+    return localised(registered_in(study, registration_beside(path)), path.parent, catalogue)
+
+
+def registration_beside(study_file: Path) -> Path:
+    return study_file.with_name(f"{study_file.stem}.{REGISTRATION}")
+
+
+def registered_in(study: Study, path: Path) -> Study:
+    """The study with the registration at ``path``, if it has none yet and there is one."""
+    if study.registration or not path.is_file():
+        return study
+    return study.model_copy(update={"registration": validated(Registration, _read(path), str(path))})
 
 
 def localised(study: Study, folder: Path, catalogue: Catalogue) -> Study:

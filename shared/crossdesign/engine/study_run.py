@@ -19,7 +19,7 @@ from crossdesign.contracts.jobs import (
     SimulateJob,
 )
 from crossdesign.contracts.plan import Plan, PlannedSetting, Recipe
-from crossdesign.engine.backlog import Backlog, Lane, Span, failed_pieces, runs_folder, scores_folder
+from crossdesign.engine.backlog import Backlog, Lane, Sample, Span, failed_pieces, runs_folder, scores_folder
 from crossdesign.store import Store, digest
 from crossdesign.store.series import Piece
 from crossdesign.tasks import TASKS
@@ -44,13 +44,24 @@ def base_folder(recipe: Recipe) -> str | None:
 
 
 class StudyRun:
-    """Holds no state that the store lacks: a new one for the same plan goes on where this one stopped."""
+    """Holds no state that the store lacks: a new one for the same plan goes on where this one stopped.
+
+    With a ``sample``, only those repetitions are scored, and there is no report.
+    """
 
     def __init__(
-        self, plan: Plan, store: Store, report_version: str, *, name: str | None = None, retry_failed: bool = False
+        self,
+        plan: Plan,
+        store: Store,
+        report_version: str,
+        *,
+        name: str | None = None,
+        retry_failed: bool = False,
+        sample: Sample | None = None,
     ) -> None:
         self.plan, self.store, self._report_version = plan, store, report_version
         self.name = name or uuid.uuid4().hex
+        self._sample = sample
         self.state: State = "running"
         self.message = ""
         self.report = ""
@@ -72,6 +83,14 @@ class StudyRun:
     def queues(self) -> set[str]:
         """The queues that the study's open jobs are for."""
         return {job.queue for stage in self._stages for job in stage.jobs if job.id not in stage.outcomes}
+
+    @property
+    def scores(self) -> dict[str, list[Piece]]:
+        """By series, where the scores were at the last survey. Settings with the same data can differ in length."""
+        found: dict[str, list[Piece]] = {}
+        for lane in sorted(self._backlog.lanes, key=lambda lane: lane.setting.repetitions):
+            found |= {series: pieces for series, pieces in lane.scores.items() if pieces}
+        return found
 
     @property
     def remark(self) -> str:
@@ -121,7 +140,7 @@ class StudyRun:
             self._stages.remove(stage)
 
     def _survey(self) -> None:
-        self._backlog = Backlog.of(self.plan, self.store, self._ignored)
+        self._backlog = Backlog.of(self.plan, self.store, self._ignored, self._sample)
         self.runs_left = self._backlog.runs
         bases = {base_folder(lane.setting.base): lane.setting.base for lane in self._backlog.lanes if lane.spans}
         self._bases = {
@@ -218,7 +237,9 @@ class StudyRun:
         return sorted(names)
 
     def _aggregate(self) -> Flow:
-        scores = {series: pieces for lane in self._backlog.lanes for series, pieces in lane.scores.items()}
+        if self._sample is not None:
+            return self.end("done")
+        scores = self.scores
         report = f"reports/{digest(self.plan.model_dump_json(), scores, self._report_version)}"
         if not self.store.exists(report):
             (outcome,) = yield [

@@ -139,6 +139,8 @@ class Criterion(Component):
     aggregate: Literal["mean", "median"] = "mean"
     chance: float | None = None
     """The value of a method that guesses, where there is one."""
+    worst: float | None = None
+    """The worst value possible, which a failed run is ranked with. Without one, a failure is worse than any value."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from crossdesign.engine.planner.calls import Resolver, as_text, combinations, la
 from crossdesign.plugins.declarations import Kind
 
 MOST_SETTINGS = 10_000
+PILOT_REPETITIONS = 10
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def data_settings(study: Study, design: Design, place: str, resolver: Resolver) 
                 design=design,
                 name=name,
                 tags=setting.tags | scalars,
-                repetitions=study.repetitions or setting.repetitions or design.repetitions,
+                repetitions=_repetitions(
+                    study, setting.repetitions or design.repetitions, bool(each.calls or resample)
+                ),
                 restarts=study.restarts or setting.restarts or design.restarts,
                 stream=_filled(setting.stream, values) if setting.stream else name,
                 base=base,
@@ -58,6 +61,13 @@ def data_settings(study: Study, design: Design, place: str, resolver: Resolver) 
                 resample=resample,
             )
     return list(found.values())
+
+
+def _repetitions(study: Study, published: int, varies: bool) -> int:
+    """A study with a precision starts from a pilot, however many repetitions were published."""
+    if study.precision and varies:
+        return min(max(study.repetitions or 0, PILOT_REPETITIONS), study.most_repetitions)
+    return study.repetitions or published
 
 
 def _declared(study: Study, design: Design, place: str, resolver: Resolver) -> Iterator[tuple[str, Setting]]:

@@ -55,6 +55,9 @@ def make_plan(study: Study, catalogue: Catalogue, most_runs: int = MOST_RUNS) ->
     )
     if plan.runs > most_runs:
         raise FieldError("repetitions", f"the study has {plan.runs:,} runs; the limit is {most_runs:,}.")
+    growing = sum(one.restarts * len(one.methods) for one in plan.settings if study.precision and one.varies)
+    if (runs := growing * study.most_repetitions) > most_runs:
+        raise FieldError("most_repetitions", f"the study could grow to {runs:,} runs; the limit is {most_runs:,}.")
     return plan
 
 
@@ -192,6 +195,8 @@ def _planned_criterion(criterion: Candidate[CriterionEntry], label: str) -> Plan
         aggregate=entry.aggregate or card.aggregate,
         pool=entry.pool,
         primary=entry.primary,
+        chance=card.chance,
+        worst=card.worst if entry.direction in (None, card.direction) else None,
     )
 
 

@@ -1,8 +1,9 @@
 """Where a study's numbers come from: its lock file, and the report's account of it."""
 
+import hashlib
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -12,10 +13,11 @@ from crossdesign.contracts.plan import Plan
 from crossdesign.engine.loading import LOCK_VERSION
 from crossdesign.tasks import TASKS
 from crossdesign_aggregator.blocks import Block, Heading, Table, Text
+from crossdesign_aggregator.precision import largest_error
 from crossdesign_aggregator.results import Results
 
 
-def lock(plan: Plan) -> dict[str, Any]:
+def lock(plan: Plan, files: Mapping[str, bytes]) -> dict[str, Any]:
     """``crossdesign run study.lock.json`` runs its ``study`` again; the rest says exactly what ran."""
     return {
         "lock_version": LOCK_VERSION,
@@ -24,6 +26,7 @@ def lock(plan: Plan) -> dict[str, Any]:
         "libraries": _libraries(plan),
         "study": plan.study.model_dump(mode="json", exclude_defaults=True) | {"seed": plan.study.seed},
         "settings": [setting.model_dump(mode="json") for setting in plan.settings],
+        "files": {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())},
     }
 
 
@@ -48,6 +51,14 @@ def caveats(results: Results) -> list[str]:
     for call in calls:
         for name, effect in plan.card(call).bugs(call.params).items():
             notes.append(f"{call.name} repeats a bug of its original ({name}={call.params[name]}): {effect}")
+    if any(plan.card(call).bugs(call.params) for call in calls):
+        notes.append("Add --fix-bugs to the same command to see the ranking without those bugs.")
+    if plan.study.fix_bugs:
+        notes.append("The originals' bugs that a design asks for are fixed here, so ranks may differ from its paper's.")
+    if target := plan.study.precision:
+        short = [one.setting.name for one in results.cubes if one.setting.varies and largest_error(one) > target]
+        missed = f"but {len(short)} stopped short at the cap, such as {short[0]}" if short else "and all reached it"
+        notes.append(f"Settings were repeated towards a Monte Carlo standard error of {target:g}, {missed}.")
     if rebuilt := list(dict.fromkeys(call.name for call in calls if plan.card(call).reconstruction)):
         notes.append(f"Reconstructed from a description, with no original to compare with: {', '.join(rebuilt)}.")
     return list(dict.fromkeys(notes))

@@ -1,0 +1,56 @@
+"""What failed, how often, and what that does to the ranks."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from crossdesign.contracts.jobs import FAILURES
+from crossdesign_aggregator.blocks import Block, Heading, Table, Text
+from crossdesign_aggregator.ranks import POOLED
+from crossdesign_aggregator.results import Results
+
+
+def problems(results: Results) -> pd.DataFrame:
+    """Repetitions in which something was not ``ok``, grouped by setting, method and cause."""
+    rows = results.scores[results.scores["message"].notna()]
+    rows = rows.assign(
+        status=rows["status"].replace("ok", "some restarts"),
+        criterion=rows["criterion"].where(rows["stage"] == "criterion", ""),
+    )
+    keys = ["design", "data", "method", "stage", "criterion", "status", "message"]
+    grouped = rows.drop_duplicates([*keys, "repetition"]).groupby(keys, sort=False)
+    return grouped.agg(
+        repetitions=("repetition", "size"), first=("repetition", "min"), log=("log", "first")
+    ).reset_index()
+
+
+def failures(results: Results) -> Iterator[Block]:
+    yield Heading("Failures")
+    found = problems(results)
+    failed = found["status"].isin([*FAILURES, "some restarts"])
+    if failed.any():
+        yield Text(
+            "A failed run is left out of a method's estimate. In its rank it counts as the worst value possible, "
+            "so failing on the hard cases cannot help."
+        )
+        yield Table("Failed runs.", _by_cause(found[failed]))
+        rates = results.summary[(results.summary["failures"] > 0) & (results.summary["data"] != POOLED)]
+        rates = rates.groupby(["design", "data", "method"], sort=False)[["failures", "repetitions"]].max()
+        table = rates.assign(rate=rates["failures"] / rates["repetitions"]).reset_index()
+        yield Table("Failure rates per setting; all others are 0.", table, folded=True)
+    else:
+        yield Text("No run failed.")
+    affected = [one for one in results.overall if any(cube.lapses.any() for cube in one.shelf.cubes)]
+    if affected:
+        table = pd.concat([one.under_failure_rules() for one in affected])
+        yield Table(
+            "Mean rank under each rule for runs without a value. The first is the default.", table, "failure_rules"
+        )
+    if not failed.all():
+        yield Table("Outside a method's or criterion's field.", _by_cause(found[~failed]))
+
+
+def _by_cause(rows: pd.DataFrame) -> pd.DataFrame:
+    grouped = rows.groupby(["method", "status", "message"], sort=False)
+    table = grouped.agg(repetitions=("repetitions", "sum"), settings=("data", "nunique"), first=("data", "first"))
+    return table.reset_index().rename(columns={"first": "first setting"})

@@ -1,0 +1,29 @@
+"""How to read scores from another tool."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from crossdesign.contracts.base import Contract
+
+COLUMNS = {
+    "method": ("method", "algorithm", "solver", "tool", "model"),
+    "value": ("value", "score", "result"),
+    "criterion": ("criterion", "metric", "measure"),
+    "data": ("data", "dataset", "data_set", "setting", "scenario"),
+    "repetition": ("repetition", "rep", "replicate", "replication", "run", "iteration", "seed"),
+    "design": ("design",),
+    "status": ("status",),
+    "seconds": ("seconds",),
+    "method_from": ("method_from",),
+    "criterion_from": ("criterion_from",),
+}
+"""Each column, with the names that it may have."""
+
+
+class AnalysisOptions(Contract):
+    methods: list[str] = Field([], description="Methods of interest, each as a name or as method@design.")
+    higher: list[str] = Field([], description="Criteria for which higher is better.")
+    lower: list[str] = Field([], description="Criteria for which lower is better.")
+    aggregate: Literal["mean", "median"] | None = None
+    seed: int = Field(0, ge=0)

@@ -1,0 +1,99 @@
+"""A plan in words: the protocol to deposit, under the headings of ADEMP (Morris, White and Crowther 2019)."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+
+from crossdesign.contracts.plan import Call, Plan
+from crossdesign.contracts.study import Registration
+from crossdesign.tasks import TASKS
+
+
+def listed(names: Sequence[str], most: int | None = None) -> str:
+    """``a, b and c``"""
+    if most and len(names) > most:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def span(numbers: Iterable[int]) -> str:
+    low, high = min(counts := list(numbers)), max(counts)
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def _plain(text: object) -> str:
+    """Markdown shows it as it is."""
+    return re.sub(r"([\\`*_<>\[\]|#&])", r"\\\1", " ".join(str(text).split()))
+
+
+def _call(call: Call) -> str:
+    shown = {name: value for name, value in (call.params | call.hashes).items() if value is not None}
+    return f"{call.name}({', '.join(f'{name}={json.dumps(value)}' for name, value in shown.items())})"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *dict.fromkeys(tuple(map(_plain, row)) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def protocol(plan: Plan, registration: Registration) -> str:
+    study, settings = plan.study, plan.settings
+    task = TASKS[next(iter(plan.designs.values())).task]
+    subjects = _plain(listed(list(plan.interests))) or "the methods below"
+    data = [
+        (
+            one.design,
+            one.name,
+            one.repetitions,
+            one.restarts,
+            ", then ".join(_call(call) for call in one.calls if call.kind not in ("method", "criterion")),
+        )
+        for one in settings
+    ]
+    methods = [
+        (one.label, _call(one.call), listed([*plan.card(one.call).needs, *one.given.values()]), one.call.version)
+        for setting in settings
+        for one in setting.methods
+    ]
+    criteria = [
+        (
+            one.label,
+            plan.card(one.call).summary,
+            one.direction,
+            one.aggregate,
+            "primary" if one.primary else "secondary",
+        )
+        for setting in settings
+        for one in setting.criteria
+    ]
+    stopping = (
+        f"Up to {study.most_repetitions:,} repetitions run, until each standard error is at most {study.precision}."
+        if study.precision
+        else "The number of repetitions is fixed."
+    )
+    parts = [
+        f"# Protocol: {_plain(plan.title)}",
+        f"Registered {registration.registered} with crossdesign {version('crossdesign')}. Hash: `{registration.hash}`.",
+        "## Aims",
+        f"To compare {subjects} with the competitors of {_plain(listed(list(plan.designs)))}"
+        + (
+            ", and to find how far the ranks depend on the data, the competitors and the criteria."
+            if study.cross
+            else "."
+        ),
+        "## Data-generating mechanisms",
+        f"All methods of a setting get the same data. The seed is {study.seed}. {stopping}",
+        _table(["Design", "Setting", "Repetitions", "Restarts", "Data"], data),
+        "## Estimands and targets",
+        f"{task.summary}. Each method returns a {task.output}, which is scored against what the method did not see.",
+        "## Methods",
+        _table(["Label", "Parameters", "Also told", "Code"], methods),
+        "## Performance measures",
+        _table(["Criterion", "Meaning", "Better", "Over repetitions", "Role"], criteria),
+        f"A run fails if it raises an error or passes {study.limits.seconds:g} s or {study.limits.memory_mb:,} MB. A "
+        "failure is ranked as the worst value possible, and the ranks under three other rules are shown. Every "
+        "estimate has a Monte Carlo standard error. A winner is named only if paired tests at the 5% level tell it "
+        "from every other method.",
+    ]
+    return "\n\n".join(parts) + "\n"
