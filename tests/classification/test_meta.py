@@ -105,6 +105,12 @@ def test_the_jackknife_equals_separate_analyses_when_a_level_vanishes(table):
         assert jackknife.loc[study, "aic"] == pytest.approx(alone.aic, abs=1e-5)
 
 
+def test_blocks_of_studies_add_up_to_the_whole(table, monkeypatch):
+    whole = analysed(table).tables["fits"]
+    monkeypatch.setattr(laplace, "BLOCK_ROWS", 16)
+    pd.testing.assert_frame_equal(analysed(table).tables["fits"], whole, atol=1e-7, rtol=0)
+
+
 def test_a_large_table_leaves_out_groups(table, monkeypatch):
     monkeypatch.setattr(analysis, "EXACT_JACKKNIFE", 1000)
     assert list(analysed(table, "auto", factors=["platform"]).tables["jackknife"]["left_out"])[-1] == "group 20"

@@ -6,6 +6,7 @@ which parameters are free and which studies are kept. The parameters are the coe
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ DECREMENT = 1e-8
 """Newton's method stops when its next step would gain less than half of this in log-likelihood."""
 MOST_STEPS = 200
 BATCH_VALUES = 200_000
+BLOCK_ROWS = 5000
+"""Small tables are fitted many models at a time, and large ones a block at a time, so that arrays fit the cache."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,17 @@ class Rows:
     def spread(self, values: Floats) -> Floats:
         """From studies to their rows, along the last axis."""
         return np.repeat(values, self.sizes, axis=-1)
+
+    @cached_property
+    def blocks(self) -> list[tuple[slice, "Rows"]]:
+        """Runs of whole studies, each with its rows."""
+        firsts = [*np.flatnonzero(np.diff(self.starts // BLOCK_ROWS, prepend=-1)), len(self.starts)]
+        starts, found = np.append(self.starts, len(self.study)), []
+        for first, stop in pairwise(firsts):
+            at = slice(starts[first], starts[stop])
+            own = Rows(self.design[:, at].copy(), self.correct[at], self.total[at], self.study[at] - first)
+            found.append((slice(first, stop), own))
+        return found
 
     @cached_property
     def log_choose(self) -> Floats:
@@ -75,16 +89,12 @@ def maximise(rows: Rows, start: Floats, modes: Floats, free: Bools, kept: Bools)
 
 def _maximise(rows: Rows, start: Floats, modes: Floats, free: Bools, kept: Bools) -> Solved:
     used = np.flatnonzero(np.append(free[:, :-1].any(axis=0), True))
-    design, mask, theta, modes = rows.design[used[:-1]], free[:, used], (start * free)[:, used], modes * kept
-    weight = rows.spread(kept.astype(np.float64))
-    correct, total = rows.correct * weight, rows.total * weight
+    mask, theta, modes = free[:, used], (start * free)[:, used], modes * kept
     loss, step, hessian = np.full(len(theta), np.inf), np.zeros_like(theta), np.zeros((*theta.shape, len(used)))
     going = np.arange(len(theta))
     for _ in range(MOST_STEPS):
         trial = theta[going] + step[going]
-        found, gradient, curvature, at_modes = _evaluate(
-            rows, design, correct[going], total[going], trial, modes[going]
-        )
+        found, gradient, curvature, at_modes = _over_blocks(rows, used[:-1], kept[going], trial, modes[going])
         better = found <= loss[going] + 1e-12 * np.abs(found)
         step[going[~better]] /= 3
         moved, own = going[better], mask[going[better]]
@@ -100,6 +110,18 @@ def _maximise(rows: Rows, start: Floats, modes: Floats, free: Bools, kept: Bools
     modes *= np.where(parameters[:, -1:] < 0, -1, 1)  # the likelihood is even in sigma
     parameters[:, -1] = np.abs(parameters[:, -1])
     return Solved(parameters, kept @ rows.log_choose - loss, whole, modes, converged)
+
+
+def _over_blocks(
+    rows: Rows, columns: Ints, kept: Bools, theta: Floats, u: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """A study that is left out has no samples, and so adds nothing."""
+    parts = []
+    for at, own in rows.blocks:
+        weight = own.spread(kept[:, at].astype(np.float64))
+        parts.append(_evaluate(own, own.design[columns], own.correct * weight, own.total * weight, theta, u[:, at]))
+    losses, gradients, hessians, modes = zip(*parts, strict=True)
+    return np.sum(losses, axis=0), np.sum(gradients, axis=0), np.sum(hessians, axis=0), np.hstack(modes)
 
 
 def _newton_step(gradient: Floats, hessian: Floats) -> tuple[Floats, Floats]:
