@@ -80,12 +80,13 @@ def _dots(rows: pd.DataFrame, methods: list[str]) -> alt.Chart:
     top = rows.groupby("label")["evidence"].max().nlargest(SETS_DRAWN).index.tolist()
     chart: alt.Chart = (
         alt.Chart(rows.loc[rows["label"].isin(top), ["label", "method", "evidence"]])
-        .mark_point(size=60, strokeWidth=2, opacity=0.85)
+        .mark_circle(size=45, opacity=1)
         .encode(
             x=alt.X("evidence:Q", title="-log10 adjusted p"),
             y=alt.Y("label:N", sort=top, title=None, axis=alt.Axis(labelLimit=440, ticks=False, grid=True)),
+            yOffset="method:N",
             color=charts.method_colour(methods, rows["method"].unique().tolist()),
         )
-        .properties(width=340, height=alt.Step(17))
+        .properties(width=340, height=24 * len(top))
     )
     return chart
