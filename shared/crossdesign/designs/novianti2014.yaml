@@ -71,9 +71,16 @@ methods:
   - pam
   - lasso_logistic
 
-criteria:
-  - {use: accuracy, params: &own_loop {estimate: single_loop}, when: &single {validation: single_loop}}
-  - accuracy
+elsewhere: {validation: nested}
+
+criteria:  # methods are ranked on the honest accuracy alone
+  - {use: accuracy, when: {validation: nested}}
+  - use: accuracy
+    label: optimistic_accuracy
+    params: &own_loop {estimate: single_loop}
+    when: &single {validation: single_loop}
+    primary: false
+  - {use: accuracy, label: optimistic_accuracy, when: {validation: select_before_split}, primary: false}
   - {use: balanced_accuracy, params: *own_loop, when: *single, primary: false}
   - {use: balanced_accuracy, primary: false}
   - {use: mcc, params: *own_loop, when: *single, primary: false}
