@@ -10,6 +10,8 @@ x-build: &build
 x-environment: &environment
   CROSSDESIGN_REDIS_URL: redis://redis:6379/0
   CROSSDESIGN_REDIS_PASSWORD_FILE: /run/redis/password
+  # If the host pins its BLAS kernels, so do the containers, and both give the same digits.
+  OPENBLAS_CORETYPE:
 
 x-service: &service
   build: *build

@@ -13,3 +13,10 @@ def test_method_keeps_the_contract(method):
     assert set(method.exempt) <= set(CHECKS)
     assert method.summary
     assert {name: problem for name, problem in check_method(method).items() if problem} == {}
+
+
+def test_no_plugin_imports_another():
+    """Each image holds one plugin."""
+    plugins = {method.module for method in METHODS.values()}
+    for method in METHODS.values():
+        assert plugins & registry.code_of(method).files.keys() == {method.module}

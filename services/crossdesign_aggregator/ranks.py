@@ -39,7 +39,11 @@ def rounded(merits: Floats) -> Floats:
 def ranks(merits: Floats, ties: str = "average") -> Floats:
     """Along the last axis."""
     missing = np.isnan(merits)
-    return np.where(missing, np.nan, rankdata(np.where(missing, np.inf, -rounded(merits)), ties, axis=-1))
+    return np.where(
+        missing,
+        np.nan,
+        rankdata(np.where(missing, np.inf, np.minimum(-rounded(merits), np.finfo(float).max)), ties, axis=-1),
+    )
 
 
 def standing(rank: Floats, out_of: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-from scipy.special import bdtr, betainc, stdtr, stdtrit
+from scipy.special import bdtr, stdtr, stdtrit
 
 from crossdesign.contracts.arrays import Bools, Floats, Ints
 from crossdesign_aggregator.ranks import allowing_gaps
@@ -36,7 +36,7 @@ def mean(values: Floats) -> Estimate:
 
 
 def median(values: Floats) -> Estimate:
-    """The error is that of Maritz and Jarrett, and the interval that of Hettmansperger and Sheather (from 6 values)."""
+    """The interval is that of Hettmansperger and Sheather, and the error is read off its width."""
     ordered, counts = np.sort(values, axis=-1), (~np.isnan(values)).sum(axis=-1)
     found = np.full((4, *counts.shape), np.nan)
     with allowing_gaps():
@@ -44,15 +44,15 @@ def median(values: Floats) -> Estimate:
             rows = counts == count
             own = ordered[rows][:, :count]
             found[0, rows] = np.median(own, axis=-1)
-            if count > 1:
-                weights = np.diff(betainc((count + 1) / 2, (count + 1) / 2, np.arange(count + 1) / count))
-                found[1, rows] = np.sqrt((own - (own @ weights)[:, None]) ** 2 @ weights)
+            if 1 < count < 6:  # too few for an interval: the error of a normal sample's median
+                found[1, rows] = np.sqrt(np.pi / 2 / count) * own.std(axis=-1, ddof=1)
             coverage = 1 - 2 * bdtr(np.arange(count // 2 + 1), count, 0.5)
             if inward := int((coverage >= 1 - LEVEL).sum()):
                 between = (coverage[inward - 1] - (1 - LEVEL)) / (coverage[inward - 1] - coverage[inward])
                 share = (count - inward) * between / (inward + (count - 2 * inward) * between)
                 found[2, rows] = (1 - share) * own[:, inward - 1] + share * own[:, inward]
                 found[3, rows] = (1 - share) * own[:, -inward] + share * own[:, -inward - 1]
+                found[1, rows] = (found[3, rows] - found[2, rows]) / (2 * margin(np.ones(()), count))
     return Estimate(*found)
 
 

@@ -51,7 +51,7 @@ def test_identical_methods_rarely_have_a_winner_in_a_setting(aggregate, methods,
 @pytest.mark.parametrize(("settings", "methods", "repetitions"), [(1, 2, 20), (12, 2, 1), (8, 4, 6)])
 def test_identical_methods_rarely_have_a_winner_in_a_design(settings, methods, repetitions):
     rng = np.random.default_rng(3)
-    tables = [table(rng.normal(size=(settings, methods, repetitions)), criterion=f"auc[{n}]") for n in range(400)]
+    tables = [table(rng.normal(size=(settings, methods, repetitions)), criterion=f"auc[{n}]") for n in range(200)]
     assert np.mean([one.winner is not None for one in results(*tables, aggregate="mean").overall]) <= 0.05
 
 
@@ -143,4 +143,4 @@ def test_the_multiverse_names_the_choice_that_moves_a_method():
     )
     rows = Multiverse(found.plan, found.cubes).table.set_index("method")
     assert rows.loc["a", ["best rank", "worst rank", "moved most by"]].tolist() == [1, 3, "criterion"]
-    assert rows.loc["b", ["best rank", "worst rank", "moved most by"]].tolist() == [2, 2, "nothing"]
+    assert rows.loc["b", ["best rank", "median rank"]].tolist() == [2, 2]

@@ -14,6 +14,8 @@ import pytest
 import crossdesign
 from crossdesign.engine.seeds import generator
 from crossdesign.plugins import Source, registry
+from crossdesign.store import Store
+from crossdesign.store.upkeep import collect_garbage, usage
 from stack import COMMAND, until
 
 
@@ -143,3 +145,18 @@ def test_the_lock_file_repeats_a_study_and_new_results_replace_old_ones(method, 
     crossdesign.run(design(method("a"), name="second"), workers=1, out=out)
     assert not [path for path in (out / "figures").iterdir() if "first" in path.name]
     assert (out / "figures/mine.txt").exists()
+
+
+def test_gc_frees_outputs_and_keeps_scores(method, design, starts):
+    study = design(method("a"))
+    before, store = crossdesign.run(study, workers=1), Store()
+    remakeable = sum(one.bytes for one in usage(store) if one.remakeable)
+    assert collect_garbage(store, older_than_days=1) == 0
+    assert collect_garbage(store) == remakeable > 0
+    starts()
+    assert crossdesign.run(study, workers=1).scores.equals(before.scores)
+    assert starts() == []
+    assert (
+        values(crossdesign.run(study, workers=1, criteria="seconds")).query("criterion == 'auc'")["value"].tolist()
+        == before.scores["value"].tolist()
+    )

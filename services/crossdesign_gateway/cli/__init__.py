@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import consistency, listing, meta, records, services, single, studies
+from crossdesign_gateway.cli import consistency, listing, meta, records, services, single, studies, upkeep
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -27,6 +27,8 @@ app.command()(records.register)
 app.command()(records.archive)
 app.command()(records.verify)
 app.command()(records.export)
+app.command()(upkeep.store)
+app.command()(upkeep.gc)
 app.command()(services.gateway)
 app.command()(services.coordinator)
 app.command()(services.worker)

@@ -47,7 +47,8 @@ class Ranking(Output):
         if self.score is not None:
             return self.score
         if self.p_value is not None:
-            return -self.p_value
+            # Tails that sum to 1 miss it in the last digit, by chance. That must not order the features.
+            return np.where(self.p_value > 1 - 1e-13, -1.0, -self.p_value)
         return np.asarray(self.selected, dtype=np.float64)
 
     @cached_property

@@ -121,7 +121,7 @@ NamedOrFull = Annotated[
 class Limits(Contract):
     """Per run."""
 
-    seconds: float = Field(3600, gt=0)
+    seconds: float = Field(3600.0, gt=0)
     memory_mb: int = Field(8192, ge=64)
 
 

@@ -29,6 +29,7 @@ Flow = Generator[list[Job], list[Outcome], None]
 """A sequence of stages: it yields jobs that can run side by side, and is sent their outcomes."""
 
 MOST_REMAKES = 3
+"""Surveys in a row that a missing artifact may cause, beyond one for each method whose outputs may be damaged."""
 
 
 @dataclass
@@ -71,7 +72,7 @@ class StudyRun:
         self._ids = (f"{prefix}-{number}" for prefix in [uuid.uuid4().hex[:12]] for number in itertools.count())
         self._stages: list[_Stage] = []
         self._sent: dict[str, _Stage] = {}
-        self._remakes: Counter[str] = Counter()
+        self._remakes, self._stale = 0, False
         self._survey()
         self.runs_cached = plan.runs - self.runs_left
 
@@ -115,10 +116,11 @@ class StudyRun:
     def finish(self, job: Job, outcome: Outcome) -> None:
         if self.state != "running" or not (stage := self._sent.pop(job.id, None)):
             return
-        if outcome.state == "missing":
-            self._remakes[outcome.message] += 1
-        gone_for_good = self._remakes[outcome.message] > MOST_REMAKES * len(stage.jobs) + len(self._stages) * 20
-        if outcome.state in ("refused", "unavailable") or gone_for_good:
+        if outcome.state == "missing" and self._remakes > MOST_REMAKES + max(
+            len(one.methods) for one in self.plan.settings
+        ):
+            return self.end("failed", f"{outcome.message} Do all the workers use the same store?")
+        if outcome.state in ("refused", "unavailable"):
             return self.end("failed", outcome.message)
         if outcome.state == "lost" and job.kind != "run":
             return self.end("failed", f"The {job.queue} failed: {outcome.message}")
@@ -132,6 +134,7 @@ class StudyRun:
     def _advance(self, stage: _Stage, outcomes: list[Outcome] | None) -> None:
         try:
             if outcomes and any(outcome.state == "missing" for outcome in outcomes):
+                self._remakes += not self._stale
                 self._stale = True
                 raise StopIteration
             stage.jobs = next(stage.flow) if outcomes is None else stage.flow.send(outcomes)
@@ -226,6 +229,7 @@ class StudyRun:
             EvaluateJob(**self._header("evaluator"), block=block, methods=scored, folder=scores_folder(setting))
         ]
         self.runs_left -= span.runs(setting)
+        self._remakes = 0
         lane.learn(len(block.repetitions), max(one.seconds for one in outcomes), sum(one.size for one in outcomes))
         self.store.remove(block.scratch)
 

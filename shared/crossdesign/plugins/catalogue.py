@@ -1,7 +1,7 @@
 """What the planner may use: components as cards, their parameters checked, and the files that they name."""
 
 from dataclasses import fields
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from crossdesign.contracts.plan import Card
 from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
 from crossdesign.plugins.declarations import Component, Kind
 from crossdesign.plugins.files import is_file
-from crossdesign.plugins.fingerprint import closure
+from crossdesign.plugins.fingerprint import Closure, closure, source_of
 from crossdesign.store import digest
 from crossdesign.store.uploads import content_hash
 
@@ -41,6 +41,14 @@ def report_version() -> str:
     package = closure(["crossdesign_aggregator"]).files["crossdesign_aggregator"].parent
     library = Path(__file__).parents[1]
     return digest([content_hash(folder) for folder in (package, library / "formats", library / "numerics")])
+
+
+@cache
+def engine_version() -> str:
+    """The version of the engine's own part in a score: its seeds, what a method is shown, how values are averaged."""
+    names = [f"crossdesign.engine.{name}" for name in ("invoke", "making", "seeds", "trials")]
+    names += [f"crossdesign_{service}.handler" for service in ("simulator", "runner", "evaluator")]
+    return Closure({name: path for name in names if (path := source_of(name))}).digest()
 
 
 class Catalogue:

@@ -44,7 +44,7 @@ def closure(roots: Iterable[str | Path]) -> Closure:
         if isinstance(root, Path):
             beside += (str(root.parent),)
             pending.append((root.stem, root))
-        elif path := _source(root, ()):
+        elif path := source_of(root):
             own.add(root.partition(".")[0])
             pending.append((root, path))
     while pending:
@@ -59,7 +59,7 @@ def closure(roots: Iterable[str | Path]) -> Closure:
             if not (origin := _top_level(top, beside)):
                 continue
             if top in own or top.startswith("crossdesign") or not any(part in _INSTALLED for part in origin.parts):
-                if source := _source(imported, beside):
+                if source := source_of(imported, beside):
                     pending.append((imported, source))
             else:
                 found.libraries[top] = _library_version(top, origin)
@@ -110,7 +110,7 @@ def _importable(name: str) -> Path | None:
     return Path(spec.origin) if spec and spec.origin else None
 
 
-def _source(module: str, beside: tuple[str, ...]) -> Path | None:
+def source_of(module: str, beside: tuple[str, ...] = ()) -> Path | None:
     top, *rest = module.split(".")
     if not (origin := _top_level(top, beside)):
         return None

@@ -15,7 +15,7 @@ class EstimateParams(Params):
     )
 
 
-_criterion = partial(Criterion, reads=("fit",), direction="higher", scope="parts", params=EstimateParams)
+_criterion = partial(Criterion, reads=("fit",), direction="higher", worst=0.0, scope="parts", params=EstimateParams)
 
 CRITERIA = (
     _criterion(name="accuracy", summary="Share of samples classified correctly", run=f"{__name__}.scores:accuracy"),
@@ -28,6 +28,7 @@ CRITERIA = (
         name="mcc",
         summary="Matthews' correlation of true and predicted class",
         run=f"{__name__}.scores:mcc",
+        worst=-1.0,
         chance=0.0,
     ),
     _criterion(

@@ -17,6 +17,7 @@ CRITERIA = (
         params=TruthParams,
         reads=("clustering", "fit"),
         direction="higher",
+        worst=-1.0,
         chance=0.0,
         references=(Reference("Hubert, L. and Arabie, P.", 1985, "Journal of Classification", "Comparing partitions"),),
     ),
@@ -27,6 +28,7 @@ CRITERIA = (
         params=TruthParams,
         reads=("clustering", "fit"),
         direction="higher",
+        worst=0.0,
     ),
     Criterion(
         name="n_clusters",

@@ -25,6 +25,7 @@ POWER = Criterion(
     params=PowerParams,
     reads=("ranking",),
     direction="higher",
+    worst=0.0,
 )
 FDP = Criterion(
     name="fdp",
@@ -33,4 +34,5 @@ FDP = Criterion(
     params=CallParams,
     reads=("ranking",),
     direction="lower",
+    worst=1.0,
 )

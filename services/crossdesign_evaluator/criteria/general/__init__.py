@@ -23,6 +23,7 @@ COMPONENTS = (
         params=AucParams,
         reads=("ranking",),
         direction="higher",
+        worst=0.0,
         aggregate="median",
         chance=0.5,
     ),

@@ -15,6 +15,7 @@ FEATURE_MCC = Criterion(
     run=f"{__name__}.mcc:feature_mcc",
     reads=("ranking",),
     direction="higher",
+    worst=-1.0,
     chance=0.0,
 )
 PATHWAY_MCC = Criterion(
@@ -24,5 +25,6 @@ PATHWAY_MCC = Criterion(
     params=PathwayMccParams,
     reads=("ranking",),
     direction="higher",
+    worst=-1.0,
     chance=0.0,
 )

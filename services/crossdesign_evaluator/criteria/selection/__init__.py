@@ -9,6 +9,7 @@ CRITERIA = (
         run=f"{__name__}.selected:tpr",
         reads=("ranking", "fit"),
         direction="higher",
+        worst=0.0,
     ),
     Criterion(
         name="tnr",
@@ -16,6 +17,7 @@ CRITERIA = (
         run=f"{__name__}.selected:tnr",
         reads=("ranking", "fit"),
         direction="higher",
+        worst=0.0,
     ),
     Criterion(
         name="n_selected",

@@ -61,6 +61,7 @@ CRITERIA = (
         params=LogrankParams,
         reads=("clustering", "fit"),
         direction="lower",
+        worst=1.0,
     ),
     Criterion(
         name="permutation_logrank",
@@ -69,6 +70,7 @@ CRITERIA = (
         params=PermutationParams,
         reads=("clustering", "fit"),
         direction="lower",
+        worst=1.0,
         references=(BENCHMARK,),
     ),
     Criterion(
@@ -78,6 +80,7 @@ CRITERIA = (
         params=EnrichmentParams,
         reads=("clustering", "fit"),
         direction="higher",
+        worst=0.0,
         references=(BENCHMARK,),
     ),
 )

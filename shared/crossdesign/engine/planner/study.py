@@ -12,7 +12,7 @@ from crossdesign.engine.planner.calls import Resolver, labelled
 from crossdesign.engine.planner.data import DataSetting, data_settings
 from crossdesign.engine.planner.entries import Candidate, candidates, chosen
 from crossdesign.errors import unknown
-from crossdesign.plugins.catalogue import Catalogue
+from crossdesign.plugins.catalogue import Catalogue, engine_version
 from crossdesign.store import digest
 
 MOST_RUNS = 100_000_000
@@ -207,7 +207,9 @@ def _planned(
     criterion_label: Callable[[Candidate[CriterionEntry]], str],
 ) -> PlannedSetting:
     data = lineup.setting
-    key = digest(data.base.key, data.each.key, data.resample and data.resample.key, study.seed, data.stream)
+    key = digest(
+        engine_version(), data.base.key, data.each.key, data.resample and data.resample.key, study.seed, data.stream
+    )
     methods = {method_label(one): one for one in (*lineup.added, *_flat(lineup.methods))}
     criteria: dict[str, PlannedCriterion] = {}
     for one in _flat(lineup.criteria):
