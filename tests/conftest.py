@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from hypothesis import settings
@@ -12,5 +13,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def private_store(tmp_path, monkeypatch):
-    """No test reads or writes the user's own store."""
+    """No test reads or writes the user's own store, and no report has a section that failed."""
     monkeypatch.setenv("CROSSDESIGN_STORE", str(tmp_path / "store"))
+    yield
+    for report in tmp_path.glob("store/*/reports/*"):
+        assert not re.findall(rb"The section .{0,80} could not be drawn.{0,300}", report.read_bytes())

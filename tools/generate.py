@@ -10,6 +10,7 @@ from jinja2 import Template
 from crossdesign.designs import design_files, named_design
 from crossdesign.plugins import Method, registry
 from crossdesign.plugins.catalogue import plugin_of
+from reference import PAGES
 
 ROOT = Path(__file__).parents[1]
 
@@ -40,7 +41,7 @@ def requirements() -> str:
     return "\n".join(["# Made by `make generated` from pyproject.toml.", *listed, ""])
 
 
-FILES: dict[str, Callable[[], str]] = {"compose.yaml": compose, "docker/requirements.txt": requirements}
+FILES: dict[str, Callable[[], str]] = {"compose.yaml": compose, "docker/requirements.txt": requirements, **PAGES}
 
 if __name__ == "__main__":
     for name, make in FILES.items():

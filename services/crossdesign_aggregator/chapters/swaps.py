@@ -12,7 +12,7 @@ from crossdesign_aggregator.results import Results
 
 
 def swaps(results: Results) -> Iterator[Block]:
-    ranked = results.crossing.dropna(subset="rank_mean")
+    ranked = results.crossing[results.crossing["out_of"] > 1].dropna(subset="rank_mean")
     if not results.plan.study.cross or ranked.empty:
         return
     yield Heading("Which part of the design moves the rank")
