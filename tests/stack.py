@@ -87,7 +87,11 @@ class Stack:
             }.get(service, [*COMMAND, "worker", service])
             command += ["--bind", "127.0.0.1"] * (service == "redis")
             environment = self.environment | {"TMPDIR": str(home)}
-            environment |= {"PYTHONPATH": str(PLUGIN)} if service == "method-probe" else {}
+            environment |= (
+                {"PYTHONPATH": os.pathsep.join(filter(None, [str(PLUGIN), os.environ.get("PYTHONPATH")]))}
+                if service == "method-probe"
+                else {}
+            )
             with (self.folder / f"{name}.log").open("ab") as log:
                 self.processes[name] = subprocess.Popen(
                     command, env=environment, cwd=home, stdout=log, stderr=log, start_new_session=True

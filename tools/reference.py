@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from crossdesign.contracts import study
-from crossdesign.deployment.settings import Settings
+from crossdesign.deployment.settings import Settings, variable
 from crossdesign.designs import design_files, named_design
 from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
 from crossdesign.plugins.catalogue import plugin_of
@@ -115,7 +115,7 @@ def keys() -> str:
     }
     header = ["Key", "Default", "Meaning"]
     parts = [part for title, model in models.items() for part in (f"## {title}", table(header, fields(model)))]
-    variables = table(["Variable", *header[1:]], fields(Settings, lambda name: f"CROSSDESIGN_{name.upper()}"))
+    variables = table(["Variable", *header[1:]], fields(Settings, variable))
     return page(
         "Keys and settings",
         "[Studies](../studies.md) shows how the keys work together.",

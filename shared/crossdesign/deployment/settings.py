@@ -1,17 +1,15 @@
 """A deployment's configuration, from ``CROSSDESIGN_*`` environment variables."""
 
+import os
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field
 
-from crossdesign.errors import InputError
+from crossdesign.contracts.base import Contract, FieldError, validated
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CROSSDESIGN_", env_ignore_empty=True)
-
+class Settings(Contract):
     redis_url: str = Field("redis://127.0.0.1:6379/0", description="The broker.")
     redis_password_file: Path | None = Field(None, description="A file with the password, if the address has none.")
     store: str | None = Field(None, description="A folder that all services share, or an address such as s3://bucket.")
@@ -35,9 +33,14 @@ class Settings(BaseSettings):
         return address._replace(netloc=f":{password}@{address.netloc}").geturl()
 
 
+def variable(name: str) -> str:
+    return f"CROSSDESIGN_{name.upper()}"
+
+
 def from_environment() -> Settings:
+    """Not through pydantic-settings, which would add 5 MB to every idle worker. An empty variable is unset."""
+    given = {name: value for name in Settings.model_fields if (value := os.environ.get(variable(name)))}
     try:
-        return Settings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"CROSSDESIGN_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
+        return validated(Settings, given)
+    except FieldError as error:
+        raise FieldError(variable(error.place), error.problem) from None
