@@ -24,7 +24,7 @@ lint: $(VENV)/.developer
 generated: $(VENV)/.developer  ## compose.yaml and the reference pages, from the registry
 	$(BIN)/python tools/generate.py
 
-test-containers: $(VENV)/.developer  ## Needs Docker, and the images from `docker compose build`
+test-containers: $(VENV)/.developer  ## Needs Docker, and the images from docker/build and docker/build-example
 	$(BIN)/pytest -m containers tests/deployment
 
 benchmark: $(VENV)/.developer redis

@@ -233,6 +233,55 @@ services:
     build: {<<: *build, args: {PLUGIN: projections}}
     command: [worker, method-projections]
 
+  method-r-consensus:
+    <<: *method
+    image: crossdesign-method-r-consensus
+    build: {<<: *build, args: {PLUGIN: r-consensus, PACKAGES: r-bioc-consensusclusterplus}}
+    command: [worker, method-r-consensus]
+    profiles: [r]
+
+  method-r-deseq2:
+    <<: *method
+    image: crossdesign-method-r-deseq2
+    build: {<<: *build, args: {PLUGIN: r-deseq2, PACKAGES: r-bioc-deseq2}}
+    command: [worker, method-r-deseq2]
+    profiles: [r]
+
+  method-r-edger:
+    <<: *method
+    image: crossdesign-method-r-edger
+    build: {<<: *build, args: {PLUGIN: r-edger, PACKAGES: r-bioc-edger r-bioc-limma}}
+    command: [worker, method-r-edger]
+    profiles: [r]
+
+  method-r-limma:
+    <<: *method
+    image: crossdesign-method-r-limma
+    build: {<<: *build, args: {PLUGIN: r-limma, PACKAGES: r-bioc-limma}}
+    command: [worker, method-r-limma]
+    profiles: [r]
+
+  method-r-noiseq:
+    <<: *method
+    image: crossdesign-method-r-noiseq
+    build: {<<: *build, args: {PLUGIN: r-noiseq, PACKAGES: r-bioc-noiseq}}
+    command: [worker, method-r-noiseq]
+    profiles: [r]
+
+  method-r-sam:
+    <<: *method
+    image: crossdesign-method-r-sam
+    build: {<<: *build, args: {PLUGIN: r-sam, PACKAGES: r-cran-samr}}
+    command: [worker, method-r-sam]
+    profiles: [r]
+
+  method-r-voom:
+    <<: *method
+    image: crossdesign-method-r-voom
+    build: {<<: *build, args: {PLUGIN: r-voom, PACKAGES: r-bioc-limma r-bioc-edger}}
+    command: [worker, method-r-voom]
+    profiles: [r]
+
   method-sam:
     <<: *method
     image: crossdesign-method-sam

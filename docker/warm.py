@@ -15,7 +15,7 @@ from crossdesign.testing import Subject
 def warm(task: TaskName) -> None:
     cases = []
     for method in registry.installed(Method).values():
-        if method.task == task:
+        if method.task == task and not registry.lacking(method):
             subject = Subject(method)
             with suppress(CrossdesignError):
                 cases.append(Case(subject.output, subject.data, subject.part))

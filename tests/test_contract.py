@@ -12,6 +12,8 @@ METHODS = registry.installed(Method)
 def test_method_keeps_the_contract(method):
     assert set(method.exempt) <= set(CHECKS)
     assert method.summary
+    if lacks := registry.lacking(method):
+        pytest.skip(lacks)
     assert {name: problem for name, problem in check_method(method).items() if problem} == {}
 
 

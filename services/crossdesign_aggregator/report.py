@@ -35,6 +35,8 @@ def report(results: Results, *, own_runs: bool = True) -> dict[str, Any]:
     tables = {"summary": results.summary, "differences": differences(results.cubes), "failures": problems}
     if own_runs:
         tables["scores"] = results.scores[SCORE_COLUMNS]
+        if len(logs := failures.logs(results)):
+            tables["logs"] = logs
     if plan.study.cross:
         tables["crossing"] = results.crossing
     files |= {f"{name}.csv": table_bytes(table) for name, table in tables.items()}

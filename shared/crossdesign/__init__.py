@@ -8,16 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from crossdesign.api.analysis import analyze
+    from crossdesign.api.authoring import check_method, new_method
+    from crossdesign.api.comparing import compare
     from crossdesign.api.consistency import consistency
     from crossdesign.api.listing import listed as list
     from crossdesign.api.meta import meta
     from crossdesign.api.records import archive, export, register, verify
+    from crossdesign.api.replaying import replay
     from crossdesign.api.result import Result
     from crossdesign.api.single import apply, simulate
     from crossdesign.api.studies import cross, dry_run, run
-    from crossdesign.errors import CrossdesignError
+    from crossdesign.errors import CrossdesignError, NotApplicable
+    from crossdesign.plugins.own.marks import criterion, method, simulator
 
 _ADDRESSES = {
+    "method": "plugins.own.marks:method",
+    "simulator": "plugins.own.marks:simulator",
+    "criterion": "plugins.own.marks:criterion",
+    "NotApplicable": "errors:NotApplicable",
+    "new_method": "api.authoring:new_method",
+    "check_method": "api.authoring:check_method",
+    "compare": "api.comparing:compare",
+    "replay": "api.replaying:replay",
     "CrossdesignError": "errors:CrossdesignError",
     "Result": "api.result:Result",
     "analyze": "api.analysis:analyze",
@@ -36,19 +48,27 @@ _ADDRESSES = {
 }
 __all__ = [
     "CrossdesignError",
+    "NotApplicable",
     "Result",
     "analyze",
     "apply",
     "archive",
+    "check_method",
+    "compare",
     "consistency",
+    "criterion",
     "cross",
     "dry_run",
     "export",
     "list",
     "meta",
+    "method",
+    "new_method",
     "register",
+    "replay",
     "run",
     "simulate",
+    "simulator",
     "verify",
 ]
 

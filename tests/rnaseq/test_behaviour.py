@@ -13,7 +13,7 @@ from crossdesign.errors import CrossdesignError, MethodError, NotApplicable
 from crossdesign.plugins import Method
 from crossdesign.plugins.registry import installed
 
-METHODS = sorted(name for name, method in installed(Method).items() if method.task == "rnaseq")
+METHODS = sorted(name for name, method in installed(Method).items() if method.task == "rnaseq" and name[:2] != "r_")
 
 
 def table(counts, groups, controls=True):

@@ -27,7 +27,7 @@ from crossdesign_runner.methods.subtyping.pins.joining import agreement, comprom
 from crossdesign_runner.methods.subtyping.pins.medoids import around_medoids
 from support import REFERENCE, assert_matches, expected, real_data
 
-METHODS = [name for name, method in installed(Method).items() if method.task == "subtyping"]
+METHODS = [name for name, method in installed(Method).items() if method.task == "subtyping" and name[:2] != "r_"]
 SYNTHETIC = ["small", "moderate", "awkward"]
 REAL = ["tcga-acc", "tcga-brca", "tcga-coad", "tcga-gbm", "tcga-kirc"]
 SNF_R19 = {"neighbors": None, "iterations": 30, "rule": "rotation_cost", "max_clusters": 15}

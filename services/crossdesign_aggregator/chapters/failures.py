@@ -1,6 +1,8 @@
 """What failed, how often, and what that does to the ranks."""
 
+import shlex
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -19,9 +21,25 @@ def problems(results: Results) -> pd.DataFrame:
     )
     keys = ["design", "data", "method", "stage", "criterion", "status", "message"]
     grouped = rows.drop_duplicates([*keys, "repetition"]).groupby(keys, sort=False)
-    return grouped.agg(
-        repetitions=("repetition", "size"), first=("repetition", "min"), log=("log", "first")
-    ).reset_index()
+    table = grouped.agg(repetitions=("repetition", "size"), first=("repetition", "min"), log=("log", "first"))
+    table = table.reset_index()
+    return table.assign(command=[_replay(results, row) for row in table.itertuples()])
+
+
+def _replay(results: Results, row: Any) -> str:
+    """The command that repeats a row's first run. Scores from another tool have no recipe for their data."""
+    setting = results.plan.settings[0]
+    if row.stage == "criterion" or not (setting.base.calls or setting.each.calls):
+        return ""
+    design = ["--design", row.design] if len(results.plan.designs) > 1 else []
+    run = ["--data", row.data, "--method", row.method, "--repetition", str(row.first)]
+    return shlex.join(["crossdesign", "replay", "study.lock.json", *design, *run])
+
+
+def logs(results: Results) -> pd.DataFrame:
+    """What the methods printed, a row per repetition."""
+    keys = ["design", "data", "repetition", "method"]
+    return results.scores.loc[results.scores["log"].fillna("") != "", [*keys, "log"]].drop_duplicates(keys)
 
 
 def failures(results: Results) -> Iterator[Block]:
@@ -34,6 +52,10 @@ def failures(results: Results) -> Iterator[Block]:
             "so failing on the hard cases cannot help."
         )
         yield Table("Failed runs.", _by_cause(found[failed]))
+        commands = found[failed & (found["command"] != "")].drop_duplicates(["method", "message"])
+        if len(commands):
+            caption = "To repeat a failed run in the foreground, in the folder of this report. --pdb opens a debugger."
+            yield Table(caption, commands[["method", "message", "command"]])
         rates = results.summary[(results.summary["failures"] > 0) & (results.summary["data"] != POOLED)]
         rates = rates.groupby(["design", "data", "method"], sort=False)[["failures", "repetitions"]].max()
         table = rates.assign(rate=rates["failures"] / rates["repetitions"]).reset_index()

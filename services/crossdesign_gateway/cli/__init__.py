@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import consistency, listing, meta, records, services, single, studies, upkeep
+from crossdesign_gateway.cli import consistency, listing, meta, own, records, services, single, studies, upkeep
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -20,6 +20,10 @@ app.command()(studies.cross)
 app.command("consistency")(consistency.consistency)
 app.command()(single.apply)
 app.command()(single.simulate)
+app.command()(own.new_method)
+app.command()(own.check_method)
+app.command()(own.replay)
+app.command()(own.compare)
 app.command()(meta.meta)
 app.command("list")(listing.list_)
 app.command()(records.analyze)

@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 
-def worker(queue: Annotated[str, Argument(help="simulator, evaluator, aggregator or method-<plugin>.")]) -> None:
+def worker(
+    queue: Annotated[str, Argument(help="simulator, evaluator, aggregator, method-<plugin>, or a method's file.")],
+) -> None:
     """Serve one queue of a deployment, one job at a time."""
     from crossdesign.deployment.settings import from_environment
     from crossdesign.deployment.worker import QueueWorker

@@ -14,13 +14,14 @@ from crossdesign.errors import CrossdesignError, MethodError
 from crossdesign.formats.folder import read_folder
 from crossdesign.formats.writing import output_table, write_folder, write_table
 from crossdesign.plugins import Method, Source, registry
+from crossdesign.plugins.own.objects import with_files
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def apply(
-    method: str,
+    method: Any,
     data: str | Path | Dataset,
     *,
     params: Mapping[str, Any] | None = None,
@@ -34,7 +35,7 @@ def apply(
     ``group`` names the sample column with the groups, and ``reference`` the group that fold changes are relative to.
     The table's ``attrs["groups"]`` lists the groups as they were taken, the reference first.
     """
-    found = registry.find(Method, method)
+    found = registry.find(Method, str(with_files(method)))
     checked = validated(found.params, dict(params or {}), "params")
     dataset = data if isinstance(data, Dataset) else read_folder(data, group=group, reference=reference)
     try:
@@ -53,10 +54,10 @@ def apply(
 
 
 def simulate(
-    source: str, *, params: Mapping[str, Any] | None = None, out: str | Path | None = None, seed: int = 0
+    source: Any, *, params: Mapping[str, Any] | None = None, out: str | Path | None = None, seed: int = 0
 ) -> Dataset:
     """Make one data set, and write it to the folder ``out`` if that is given."""
-    found = registry.find(Source, source)
+    found = registry.find(Source, str(with_files(source, "source")))
     checked = validated(found.params, dict(params or {}), "params")
     data: Dataset = found.function(checked, generator(seed, "", 0, "source", found.name))
     if out is not None:

@@ -18,6 +18,7 @@ from crossdesign.engine.scheduler import Scheduler
 from crossdesign.engine.study_run import StudyRun
 from crossdesign.errors import CrossdesignError, InputError
 from crossdesign.plugins.catalogue import Catalogue
+from crossdesign.plugins.own.objects import with_files
 from crossdesign.store import Missing, Store
 
 Target = str | Path | Study | Design | dict[str, Any]
@@ -99,7 +100,7 @@ def cross(*methods: str | dict[str, Any], designs: Sequence[str | Path] = (), **
 
 
 def crossing_of(methods: Sequence[str | dict[str, Any]], designs: Sequence[str | Path] = ()) -> Study:
-    interests = [validated(Interest, method, f"methods[{at}]") for at, method in enumerate(methods)]
+    interests = [validated(Interest, with_files(method), f"methods[{at}]") for at, method in enumerate(methods)]
     named = list(dict.fromkeys([*(one.home for one in interests if one.home), *map(str, designs)]))
     if len(named) < 2:
         raise InputError("A crossing needs two designs: name each method as method@design, or add one with --design.")
@@ -120,7 +121,7 @@ def dry_run(study: Target, *, store: str | Path | None = None, retry_failed: boo
 
 def compose(target: Target, changes: dict[str, Any], catalogue: Catalogue) -> Study:
     """The study with the caller's changes, whose paths are relative to the working folder."""
-    study = load(target, catalogue)
+    study, changes = load(with_files(target), catalogue), with_files(changes)
     given = {key: value for key, value in changes.items() if value is not None and value not in ([], (), {})}
     for key in given.keys() & {*_ADDED, "only", "data", "settings"}:
         items = given[key] if isinstance(given[key], list | tuple) else [given[key]]

@@ -20,6 +20,8 @@ class Card(Contract):
     plugin: str
     version: str
     libraries: dict[str, str] = {}
+    lacks: str = ""
+    """What must be installed before it can run."""
     parameters: dict[str, Any]
     """A JSON schema."""
     references: tuple[Reference, ...] = ()

@@ -1,11 +1,13 @@
 """Which components each queue serves. As a program: print a queue's cards, one JSON line each."""
 
 import sys
+from pathlib import Path
 
 from crossdesign.errors import CrossdesignError, InputError, unknown
 from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
 from crossdesign.plugins.catalogue import card_of, plugin_of
 from crossdesign.plugins.declarations import Component
+from crossdesign.plugins.files import is_file
 
 
 def queues() -> dict[str, list[Component]]:
@@ -20,7 +22,17 @@ def queues() -> dict[str, list[Component]]:
 
 
 def components(queue: str) -> list[Component]:
-    if queue not in (served := queues()):
+    """``queue`` may be a method's file, if that is among the registry's ``PLUGIN_FILES``."""
+    served = queues()
+    if is_file(queue):
+        path = str(Path(queue).resolve())
+        own = [name for name, listed in served.items() if any(one.module == path for one in listed)]
+        if not (own := [name for name in own if name.startswith("method-")]):
+            raise InputError(f"{queue} declares no method; a worker takes the path of the whole file.")
+        queue = own[0]
+        if any(one.module != path for one in served[queue]):
+            raise InputError(f"The queue {queue} belongs to another plugin; give {path} another name.")
+    if queue not in served:
         raise InputError(f"There is {unknown('worker', queue, served)}")
     return served[queue]
 

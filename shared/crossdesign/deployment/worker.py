@@ -1,6 +1,7 @@
 """A worker: it takes jobs from one queue, holds a lease on each, and runs it in a supervised process."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import threading
 import time
 import uuid
 from contextlib import suppress
+from pathlib import Path
 
 from celery import signals
 from pydantic import TypeAdapter
@@ -20,6 +22,8 @@ from crossdesign.deployment.queues import TASK, celery_app
 from crossdesign.deployment.settings import Settings
 from crossdesign.engine.supervisor import Cancelled, Supervisor
 from crossdesign.errors import InputError
+from crossdesign.plugins.files import is_file
+from crossdesign.plugins.registry import PLUGIN_FILES
 from crossdesign.store import store_location
 
 FINISH_SECONDS = 5.0
@@ -54,7 +58,12 @@ class _Lease:
 class QueueWorker:
     def __init__(self, queue: str, settings: Settings) -> None:
         self._settings, self._board = settings, Board(settings)
+        if is_file(queue):  # the processes that this one starts then find its methods by name
+            queue = str(Path(queue).resolve())
+            os.environ[PLUGIN_FILES] = os.pathsep.join([os.environ.get(PLUGIN_FILES, ""), queue])
         self._cards = _cards(queue)
+        if is_file(queue):
+            queue = f"method-{json.loads(self._cards[0])['plugin']}"
         versions = {f"{card['kind']}:{card['name']}": card["version"] for card in map(json.loads, self._cards)}
         self._me = Worker(name=f"{socket.gethostname()}-{uuid.uuid4().hex[:6]}", queue=queue, versions=versions)
         self._supervisor = Supervisor(store_location(settings.store), settings.most_memory_mb)

@@ -1,5 +1,7 @@
 """The published designs, one YAML file each."""
 
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from crossdesign.contracts.base import validated
@@ -8,8 +10,15 @@ from crossdesign.errors import InputError, unknown
 from crossdesign.formats.documents import parse_document
 
 
+@cache
 def design_files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
+    """The built-in designs, and the YAML files of the packages that name themselves in ``crossdesign.designs``."""
+    folders = [Path(folder) for entry in entry_points(group="crossdesign.designs") for folder in entry.load().__path__]
+    found: dict[str, Path] = {}
+    for path in (path for folder in (Path(__file__).parent, *folders) for path in sorted(folder.glob("*.yaml"))):
+        if found.setdefault(path.stem, path) != path:
+            raise InputError(f"{found[path.stem]} and {path} are both the design '{path.stem}'.")
+    return found
 
 
 def named_design(name: str) -> Design:

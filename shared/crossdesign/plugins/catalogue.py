@@ -31,6 +31,7 @@ def card_of(component: Component) -> Card:
         plugin=plugin_of(component),
         version=code.digest(),
         libraries=code.libraries,
+        lacks=registry.lacking(component),
         parameters=component.params.model_json_schema(),
         **{name: value for name, value in traits.items() if name in Card.model_fields},
     )

@@ -1,6 +1,7 @@
 """Finding the components that are installed."""
 
 import importlib
+import os
 import pkgutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,10 +12,13 @@ from typing import TypeVar, cast
 
 from crossdesign.errors import InputError, unknown
 from crossdesign.plugins.declarations import Component, Kind
-from crossdesign.plugins.files import declared_in, from_file, is_file
+from crossdesign.plugins.files import components_in, declared_in, from_file, is_file
 from crossdesign.plugins.fingerprint import Closure, closure
+from crossdesign.plugins.own.routine import Adapter
 
 C = TypeVar("C", bound=Component)
+PLUGIN_FILES = "CROSSDESIGN_PLUGINS"
+"""The environment variable that lists files, separated as in ``PATH``, whose components count as installed."""
 
 
 def _walk(name: str) -> Iterator[Component]:
@@ -29,8 +33,10 @@ def _walk(name: str) -> Iterator[Component]:
 @cache
 def _installed() -> dict[tuple[Kind, str], Component]:
     found: dict[tuple[Kind, str], Component] = {}
-    for entry in entry_points(group="crossdesign.plugins"):
-        for component in _walk(entry.module):
+    packages = [_walk(entry.module) for entry in entry_points(group="crossdesign.plugins")]
+    files = sorted({str(Path(name).resolve()) for name in os.environ.get(PLUGIN_FILES, "").split(os.pathsep) if name})
+    for components in (*packages, *map(components_in, files)):
+        for component in components:
             first = found.setdefault((component.kind, component.name), component)
             if first.run != component.run:
                 raise InputError(f"{first.module} and {component.module} both declare the {first.kind} '{first.name}'.")
@@ -51,8 +57,15 @@ def find(kind: type[C], name: str) -> C:
     return cast(C, _installed()[kind.kind, name])
 
 
+def lacking(component: Component) -> str:
+    """What must be installed before a component can run here, and how; empty if nothing."""
+    return component.run.routine.lacks() if isinstance(component.run, Adapter) else ""
+
+
 def code_of(component: Component) -> Closure:
     """All the code that determines a component's results."""
+    if isinstance(component.run, Adapter):
+        return component.run.code()
     if is_file(component.module):
         return closure([Path(component.module)])
     run = component.run

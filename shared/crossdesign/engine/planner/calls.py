@@ -41,9 +41,12 @@ class Resolver:
 
     def card(self, kind: Kind, use: str, place: str) -> Card:
         try:
-            return self.cards.setdefault(f"{kind}:{use}", self.catalogue.card(kind, use))
+            card = self.cards.setdefault(f"{kind}:{use}", self.catalogue.card(kind, use))
         except InputError as error:
             raise FieldError(place, str(error)) from None
+        if card.lacks:
+            raise FieldError(place, f"'{card.name}' cannot run here. {card.lacks}")
+        return card
 
     def call(self, kind: Kind, use: str, params: dict[str, Any], place: str) -> Call:
         card = self.card(kind, use, place)

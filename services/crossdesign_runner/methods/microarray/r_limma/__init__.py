@@ -1,0 +1,33 @@
+"""limma itself."""
+
+import math
+from functools import partial
+
+from pydantic import Field
+
+from crossdesign.plugins import Params, Reference
+from crossdesign.plugins.own.r_packages import RPlugin
+
+R = RPlugin(__file__, "microarray", {"limma": "r-bioc-limma"}, ("expression", "groups"))
+DEBIAN_PACKAGES = tuple(R.packages.values())
+
+
+class TreatParams(Params):
+    threshold: float = Field(math.log2(1.1), ge=0, description="limma's lfc.")
+
+
+_method = partial(R.method, values="log", groups=(2, 2), replicates=True, missing_values=True)
+
+METHODS = (
+    _method(
+        "ebayes",
+        "limma in R: lmFit and eBayes.",
+        references=(Reference("Smyth, G. K.", 2004, "Statistical Applications in Genetics and Molecular Biology"),),
+    ),
+    _method(
+        "treat",
+        "limma in R: lmFit and treat.",
+        params=TreatParams,
+        references=(Reference("McCarthy, D. J. and Smyth, G. K.", 2009, "Bioinformatics"),),
+    ),
+)

@@ -1,0 +1,18 @@
+"""DESeq2 itself."""
+
+from crossdesign.plugins import Reference
+from crossdesign.plugins.own.r_packages import RPlugin
+
+R = RPlugin(__file__, "rnaseq", {"DESeq2": "r-bioc-deseq2"}, ("counts", "groups"))
+DEBIAN_PACKAGES = tuple(R.packages.values())
+
+DESEQ2 = R.method(
+    "deseq2",
+    "DESeq2 in R: DESeq and results.",
+    values="counts",
+    groups=(2, None),
+    replicates=True,
+    references=(
+        Reference("Love, M. I. and Huber, W. and Anders, S.", 2014, "Genome Biology", doi="10.1186/s13059-014-0550-8"),
+    ),
+)

@@ -1,0 +1,35 @@
+"""edgeR itself."""
+
+from functools import partial
+
+from crossdesign.plugins import Reference
+from crossdesign.plugins.own.r_packages import RPlugin
+
+R = RPlugin(__file__, "rnaseq", {"edgeR": "r-bioc-edger", "limma": "r-bioc-limma"}, ("counts", "groups"))
+DEBIAN_PACKAGES = tuple(R.packages.values())
+
+_method = partial(
+    R.method,
+    values="counts",
+    groups=(2, None),
+    replicates=True,
+    references=(
+        Reference(
+            "Robinson, M. D. and McCarthy, D. J. and Smyth, G. K.",
+            2010,
+            "Bioinformatics",
+            doi="10.1093/bioinformatics/btp616",
+        ),
+    ),
+)
+
+METHODS = (
+    _method("edger_ql", "edgeR in R: estimateDisp, glmQLFit and glmQLFTest, with TMM."),
+    _method("edger_lrt", "edgeR in R: estimateDisp, glmFit and glmLRT, with TMM."),
+    _method(
+        "edger_exact",
+        "edgeR in R: common and tagwise dispersions and exactTest, with TMM.",
+        groups=(2, 2),
+        exempt={"feature_order": "Genes of equal abundance enter a moving average in row order."},
+    ),
+)

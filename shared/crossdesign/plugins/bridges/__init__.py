@@ -1,0 +1,1 @@
+"""What runs inside another interpreter, and the values that travel there."""

@@ -1,0 +1,1 @@
+"""Plain functions, scripts and estimators as components."""
