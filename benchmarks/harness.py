@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crossdesign.contracts.data import Dataset
+from crossdesign.engine.direct import make_data
 
 Peer = Callable[[Dataset], float]
 """Runs another implementation on the data and returns its CPU seconds. Raises ``Unavailable`` if it is not here."""
@@ -27,23 +28,41 @@ class Input:
     source: str
     params: Mapping[str, Any] = field(default_factory=dict)
 
+    def make(self) -> Dataset:
+        return make_data(self.source, **self.params)
+
 
 @dataclass(frozen=True)
 class Case:
     """A method on an input, or, with ``call``, anything else: a criterion, a simulator, a reader.
 
-    ``quoted`` is the original's CPU seconds on other hardware, for originals that cannot be installed.
+    ``quoted`` is the original's CPU seconds on other hardware, for originals that cannot be installed. ``prepare`` is
+    not timed, and ``call`` gets its result in place of the data.
     """
 
     name: str
     input: Input
     params: Mapping[str, Any] = field(default_factory=dict)
-    call: Callable[[Dataset], object] | None = None
+    call: Callable[[Any], object] | None = None
     quoted: float | None = None
     peers: Mapping[str, Peer] = field(default_factory=dict)
+    prepare: Callable[[Dataset], object] | None = None
+
+    @property
+    def title(self) -> str:
+        return ", ".join([self.name, *(f"{name}={value}" for name, value in self.params.items())])
+
+    @property
+    def simulates(self) -> bool:
+        return self.call is not None and self.name == self.input.source
 
 
-def cpu_seconds(work: Callable[[], object], budget: float = 1.0) -> float:
+def simulator(input: Input, quoted: float | None = None) -> Case:
+    """Making the input itself."""
+    return Case(input.source, input, call=lambda _: input.make(), quoted=quoted)
+
+
+def cpu_seconds(work: Callable[[], object], budget: float = 0.5) -> float:
     """The median CPU time of up to five calls, stopping once ``budget`` seconds are spent."""
     times: list[float] = []
     while len(times) < 5 and sum(times) < budget:
@@ -67,7 +86,7 @@ def r_peer(package: str, code: str) -> Peer:
                 group <- factor(readLines("group"))
                 work <- function() {{ {code} }}
                 times <- sum(system.time(work())[1:2])
-                if (times < 5) times <- c(times, sum(system.time(work())[1:2]))
+                if (times < 1) times <- c(times, sum(system.time(work())[1:2]))
                 cat("\\n", min(times))
             """
             Path(folder, "peer.R").write_text(script)

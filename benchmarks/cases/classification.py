@@ -1,13 +1,11 @@
 """The classifiers with their inner loops, and the meta-regression."""
 
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from harness import Case, Input, cpu_seconds
+from harness import Case, Input, cpu_seconds, simulator
 
 import crossdesign
-from crossdesign.engine.direct import make_data
 
 SMALL = Input("small", "2,035 genes x 38", "normal_classes", {"genes": 2035, "samples": 38, "majority_share": 0.7})
 USUAL = Input("usual", "10,000 genes x 100", "normal_classes", {"genes": 10_000, "samples": 100})
@@ -16,7 +14,6 @@ FILTERED = ("dlda", "lda", "nearest_centroid", "compound_covariate", "weighted_v
 FILTERED += ("svm", "knn", "tree", "forest", "neural_network")
 
 
-@cache
 def reported(rows, studies):
     """A synthetic table with as many factors and levels as that of Novianti et al."""
     rng = np.random.default_rng(rows)
@@ -34,7 +31,7 @@ def reported(rows, studies):
 
 def meta_case(size, rows, studies, quoted=None):
     table = Input(size, f"{rows:,} rows, {studies:,} studies", SMALL.source, SMALL.params)
-    return Case("meta", table, call=lambda _: crossdesign.meta(reported(rows, studies)), quoted=quoted)
+    return Case("meta", table, prepare=lambda _: reported(rows, studies), call=crossdesign.meta, quoted=quoted)
 
 
 def shrunken_centroids(data):
@@ -49,13 +46,10 @@ def shrunken_centroids(data):
 CASES = [
     Case("pam", SMALL, quoted=0.07, peers={"scikit-learn": shrunken_centroids}),
     Case("lasso_logistic", SMALL, quoted=0.06),
-    *(Case(name, size) for name in ("pam", "lasso_logistic", "dlda") for size in (USUAL, LARGE)),
-    *(Case(name, size) for name in FILTERED for size in (SMALL, USUAL) if (name, size) != ("dlda", USUAL)),
-    *(
-        Case("dlda", Input("usual", f"{USUAL.label}, {one}", USUAL.source, USUAL.params), {"selection": one})
-        for one in ("rfe", "forward", "embedded")
-    ),
-    Case("normal_classes", USUAL, call=lambda _: make_data(USUAL.source, **USUAL.params)),
+    *(Case(name, size) for name in ("pam", "lasso_logistic") for size in (USUAL, LARGE)),
+    *(Case(name, size) for name in FILTERED for size in (SMALL, USUAL, LARGE)),
+    *(Case("dlda", USUAL, {"selection": one}) for one in ("rfe", "forward", "embedded")),
+    *map(simulator, (SMALL, USUAL, LARGE)),
     meta_case("small", 61, 48, quoted=150),
     meta_case("usual", 1000, 100),
     meta_case("large", 10_000, 1000),

@@ -3,11 +3,10 @@
 import warnings
 
 import numpy as np
-from harness import Case, Input, cpu_seconds
+from harness import Case, Input, cpu_seconds, simulator
 
 from crossdesign.contracts.case import Case as Run
 from crossdesign.contracts.outputs import Ranking
-from crossdesign.engine.direct import make_data
 from crossdesign_evaluator.criteria.discrimination import WardParams
 from crossdesign_evaluator.criteria.discrimination.ward import accuracy
 from crossdesign_runner.methods.integration.core.layers import standardise
@@ -48,8 +47,5 @@ CASES = [
     Case("mala", LARGE, {"runs": 1}, quoted=2400),
     *(Case("layer_ttest", input) for input in (SMALL, USUAL, LARGE)),
     *(Case("ward_accuracy", input, call=ward) for input in (SMALL, USUAL, LARGE)),
-    *(
-        Case("pathway_omics", input, call=lambda data, input=input: make_data(input.source, **input.params))
-        for input in (SMALL, USUAL, LARGE)
-    ),
+    *map(simulator, (SMALL, USUAL, LARGE)),
 ]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from harness import Case, Input, cpu_seconds, r_peer
+from harness import Case, Input, cpu_seconds, r_peer, simulator
 
 from crossdesign.engine.direct import apply_step
 from crossdesign_evaluator.criteria.list_overlap.partners import correlated
@@ -57,6 +57,7 @@ PEERS = {
 }
 
 CASES = [
+    *map(simulator, (SMALL, USUAL, LARGE)),
     *(Case(name, input, peers=peers) for name, peers in PEERS.items() for input in (SMALL, USUAL, LARGE)),
     *(Case("aaa", input, quoted=HYBRIDMTEST_SECONDS.get(input.size)) for input in (SMALL, USUAL, LARGE)),
     *(

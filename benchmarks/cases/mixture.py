@@ -1,12 +1,11 @@
 """The mixture methods and their baselines, consistency and the simulator. Quoted times are those of the R originals."""
 
 import numpy as np
-from harness import Case, Input, cpu_seconds, r_peer
+from harness import Case, Input, cpu_seconds, r_peer, simulator
 
 from crossdesign.contracts.case import Case as Scored
 from crossdesign.contracts.data import Dataset, Layer
 from crossdesign.contracts.outputs import Clustering
-from crossdesign.engine.direct import make_data
 from crossdesign_evaluator.criteria.consistency import ConsistencyParams
 from crossdesign_evaluator.criteria.consistency.restarts import consistency
 
@@ -93,8 +92,5 @@ CASES = [
         call=our_consistency,
         peers={"scikit-learn": sklearn_consistency},
     ),
-    *(
-        Case("sparse_regressions", size, call=lambda _, s=size: make_data(s.source, **s.params))
-        for size in (USUAL, WIDE)
-    ),
+    *map(simulator, (SMALL, USUAL, WIDE)),
 ]

@@ -6,7 +6,7 @@ import io
 import warnings
 
 import numpy as np
-from harness import Case, Input, Unavailable, cpu_seconds, r_peer
+from harness import Case, Input, Unavailable, cpu_seconds, r_peer, simulator
 
 from crossdesign.engine.direct import apply_step, make_data
 
@@ -90,13 +90,6 @@ QUOTED_FOR_PAIR = {
     "noiseq": None,
 }
 SIZES = (SMALL, USUAL, LARGE)
-
-
-def simulator(case_input, quoted=None):
-    def simulate(_):
-        return make_data(case_input.source, **case_input.params)
-
-    return Case(f"simulate {case_input.source}", case_input, call=simulate, quoted=quoted)
 
 
 CASES = [

@@ -1,11 +1,10 @@
 """The subtyping methods, the permutation tests and the simulator. Quoted times are those of the R originals."""
 
 import numpy as np
-from harness import Case, Input, Unavailable, cpu_seconds
+from harness import Case, Input, Unavailable, cpu_seconds, simulator
 
 from crossdesign.contracts.case import Case as Scored
 from crossdesign.contracts.outputs import Clustering
-from crossdesign.engine.direct import make_data
 from crossdesign_evaluator.criteria.survival import EnrichmentParams, LogrankParams
 from crossdesign_evaluator.criteria.survival.enrichment import enriched_variables
 from crossdesign_evaluator.criteria.survival.logrank import arrange, asymptotic
@@ -94,5 +93,5 @@ CASES = [
     *sized("logrank", call=logrank, peers={"lifelines": lifelines_logrank}),
     *sized(f"permutation_logrank, {SHUFFLES:,} shuffles", quoted=SHUFFLES / 590, call=shuffle_logrank),
     *sized("clinical_enrichment", call=enrichment),
-    *(Case("multi_omics", size, call=lambda _, s=size: make_data(s.source, **s.params)) for size in (SMALL, USUAL)),
+    *map(simulator, (SMALL, USUAL, LARGE)),
 ]
