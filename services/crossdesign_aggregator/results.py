@@ -1,7 +1,8 @@
 """A study's scores as tables: what the report and its sections read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from crossdesign.contracts.plan import Plan, PlannedCriterion, PlannedMethod, PlannedSetting
-from crossdesign.store import Store
+from crossdesign.engine.study_run import base_folder
+from crossdesign.store import Missing, Store
 from crossdesign.store.series import Piece, cover
 from crossdesign_aggregator.crossing import crossing, optimism
 from crossdesign_aggregator.cubes import Cube, Shelf, cubes_of, shelves_of
@@ -32,6 +34,15 @@ class Detail(NamedTuple):
     details: Mapping[str, Any]
 
 
+def _reading(plan: Plan, store: Store) -> list[str]:
+    notes: dict[str, None] = {}
+    for folder in dict.fromkeys(base_folder(setting.base) for setting in plan.settings):
+        with suppress(Missing):
+            facts = store.read(f"{folder}/truth")["facts"] if folder else {}
+            notes |= dict.fromkeys(facts.get("reading", ()))
+    return list(notes)
+
+
 @dataclass(frozen=True)
 class Results:
     """``scores`` has a row per repetition, method and criterion, with the columns of ``scores.csv`` and these:
@@ -39,10 +50,13 @@ class Results:
     ``se``: the value's standard error over restarts. ``values``: the list that ``value`` is the mean of, if the
     criterion was called for several parts or restarts. ``failed``, ``message``, ``stage``: the runs that failed, why,
     and whether in the data, the method or the criterion. ``log``: what the method printed. ``details``.
+
+    ``reading`` says what was decided or left out when the user's data were read.
     """
 
     plan: Plan
     scores: pd.DataFrame
+    reading: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, plan: Plan, pieces: Mapping[str, list[Piece]], store: Store) -> "Results":
@@ -65,7 +79,7 @@ class Results:
             numeric = name in ("value", "seconds", "se", "failed")
             frame[name] = np.array(column, dtype=float) if numeric else np.fromiter(column, object, len(column))
         order = [*SCORE_COLUMNS, *(name for name in STORED if name not in SCORE_COLUMNS)]
-        return cls(plan, pd.DataFrame({name: frame[name] for name in order}))
+        return cls(plan, pd.DataFrame({name: frame[name] for name in order}), _reading(plan, store))
 
     @cached_property
     def cubes(self) -> list[Cube]:

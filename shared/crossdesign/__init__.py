@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from crossdesign.api.consistency import consistency
     from crossdesign.api.listing import listed as list
     from crossdesign.api.meta import meta
+    from crossdesign.api.own_data import inspect
     from crossdesign.api.records import archive, export, register, verify
     from crossdesign.api.replaying import replay
     from crossdesign.api.result import Result
@@ -41,6 +42,7 @@ _ADDRESSES = {
     "consistency": "api.consistency:consistency",
     "cross": "api.studies:cross",
     "dry_run": "api.studies:dry_run",
+    "inspect": "api.own_data:inspect",
     "list": "api.listing:listed",
     "meta": "api.meta:meta",
     "run": "api.studies:run",
@@ -60,6 +62,7 @@ __all__ = [
     "cross",
     "dry_run",
     "export",
+    "inspect",
     "list",
     "meta",
     "method",

@@ -152,7 +152,6 @@ def test_files_as_users_have_them(folder, files, shapes):
         ("id,time,event\nTCGA-ZZ-0001-01,5,1\nTCGA-ZZ-0001-11,6,1\n", "TCGA-ZZ-0001 that disagree"),
         ("id,time,event\nTCGA-YY-0001,5,1\n", "none of the patients"),
         ("id,months,event\nTCGA-ZZ-0001,5,1\n", "no time column"),
-        ("Survival,,\nid,time,event\nTCGA-ZZ-0001,5,1\n", "no title"),
     ],
 )
 def test_unusable_survival_tables(tmp_path, survival, message):

@@ -38,6 +38,7 @@ def caveats(results: Results) -> list[str]:
     """What a reader must know before trusting a rank."""
     plan = results.plan
     notes = [f"{name}: {note}" for name, design in plan.designs.items() for note in design.notes]
+    notes += results.reading
     told: dict[str, dict[str, None]] = {}
     for setting, method in results.planned_methods():
         card = plan.card(method.call)

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossdesign.errors import CrossdesignError
-from crossdesign_gateway.cli import consistency, listing, meta, own, records, services, single, studies, upkeep
+from crossdesign_gateway.cli import consistency, inspect, listing, meta, own, records, services, single, studies, upkeep
 
 app = typer.Typer(
     help="Run omics methods under published study designs, swap each part of the design, and see what survives.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(studies.run)
 app.command()(studies.cross)
 app.command("consistency")(consistency.consistency)
+app.command()(inspect.inspect)
 app.command()(single.apply)
 app.command()(single.simulate)
 app.command()(own.new_method)

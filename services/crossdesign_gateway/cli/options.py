@@ -12,6 +12,7 @@ Seed = Annotated[int | None, Option(min=0, help="Seed of all random numbers.  [d
 StoreOption = Annotated[str | None, Option("--store", help="Where runs are cached.  [env: CROSSDESIGN_STORE]")]
 Server = Annotated[str | None, Option(metavar="URL", help="Run on a deployment, with the token in CROSSDESIGN_TOKEN.")]
 Param = Annotated[list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="Set a parameter; repeatable.")]
+Samples = Annotated[Path | None, Option(metavar="FILE", help="The sample sheet, if it is not in the data folder.")]
 Group = Annotated[str | None, Option(help="The sample column that holds the groups.")]
 ReferenceGroup = Annotated[str | None, Option("--reference", help="The group that the others are compared with.")]
 

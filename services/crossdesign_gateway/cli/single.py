@@ -6,22 +6,26 @@ from typing import Annotated
 from typer import Argument, Option
 
 import crossdesign
-from crossdesign_gateway.cli.options import Group, Param, ReferenceGroup, Seed, parameters
+from crossdesign_gateway.cli.options import Group, Param, ReferenceGroup, Samples, Seed, parameters
+from crossdesign_gateway.cli.terminal import printable
 
 
 def apply(
     method: Annotated[str, Argument(help="A method's name, or the path of your own.")],
-    data: Annotated[Path, Argument(help="A data folder.")],
+    data: Annotated[Path, Argument(help="A data folder or file.")],
     out: Annotated[Path, Option("--out", "-o", help="The table to write: .tsv or .csv.")],
     param: Param = None,
+    samples: Samples = None
     group: Group = None,
     reference: ReferenceGroup = None,
     seed: Seed = None,
 ) -> None:
     """Run one method on your data."""
     table = crossdesign.apply(
-        method, data, params=parameters(param), out=out, seed=seed or 0, group=group, reference=reference
+        method, data, params=parameters(param), out=out, seed=seed or 0, samples=samples, group=group, reference=reference
     )
+    for note in table.attrs["notes"]:
+        print(printable(note))
     if groups := table.attrs.get("groups"):
         print(f"Compared {', '.join(groups[1:])} with the reference group {groups[0]}.")
     print(f"Wrote {len(table):,} rows to {out}")

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 
 import crossdesign
 from crossdesign.errors import CrossdesignError, InputError
-from crossdesign_gateway.cli.options import Group, Out, ReferenceGroup, Seed, Server, StoreOption, names
+from crossdesign_gateway.cli.options import Group, Out, ReferenceGroup, Samples, Seed, Server, StoreOption, names
 from crossdesign_gateway.cli.terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class StudyOptions:
     only: Annotated[Many, Option(metavar="A,B", help="Run just these methods, in the design or not.")] = None
     criterion: Annotated[Many, Option(help="Add a criterion.")] = None
     data: Annotated[Many, Option(metavar="PATH", help="Your data in place of the design's; repeatable.")] = None
+    samples: Samples = None
     group: Group = None
     reference: ReferenceGroup = None
     setting: Annotated[Many, Option(metavar="PATTERN", help="Run just the settings that match, such as 'study1*'.")] = (
@@ -56,15 +57,15 @@ class StudyOptions:
 
     def changes(self) -> dict[str, Any]:
         """As keys of a study."""
-        reading = {name: value for name, value in (("group", self.group), ("reference", self.reference)) if value}
-        if reading and not self.data:
-            raise InputError("--group and --reference describe your own data; name them with --data.")
         limits = {"seconds": self.time_limit, "memory_mb": self.memory_limit}
         return {
             "methods": names(self.method),
             "only": names(self.only),
             "criteria": names(self.criterion),
-            "data": [{"use": path, "params": reading} for path in self.data or ()],
+            "data": self.data,
+            "samples": self.samples,
+            "group": self.group,
+            "reference": self.reference,
             "settings": self.setting,
             "options": names(self.option),
             "repetitions": self.repetitions,

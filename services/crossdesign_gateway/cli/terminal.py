@@ -9,12 +9,16 @@ from typing import Any
 QUIET_SECONDS = 30
 
 
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Plain columns, which stay whole in a pipe or a log."""
 
     def text(cell: Any) -> str:
         shown = "" if cell is None else f"{cell:.3g}" if isinstance(cell, float) else str(cell)
-        return "".join(letter if letter.isprintable() else " " for letter in shown)
+        return printable(shown)
 
     lines = [list(header), *([text(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -4,15 +4,10 @@ import os
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import platformdirs
 import pooch
 
+from crossdesign.cache import cache_folder
 from crossdesign.errors import InputError
-
-
-def cache_folder() -> Path:
-    """``CROSSDESIGN_CACHE``, or else the user's cache folder."""
-    return Path(os.environ.get("CROSSDESIGN_CACHE") or platformdirs.user_cache_path("crossdesign")).expanduser()
 
 
 def fetch(url: str, checksum: str | None = None, *, name: str | None = None) -> Path:

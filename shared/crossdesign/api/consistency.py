@@ -1,7 +1,6 @@
 """Checking whether one method agrees with itself on the user's data."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from crossdesign.api.result import Result
@@ -20,22 +19,18 @@ _BESIDE: dict[OutputKind, tuple[str, ...]] = {
 
 def consistency(
     method: str,
-    data: str | Path,
+    data: Any,
     *,
     restarts: int | None = None,
     params: Mapping[str, Any] | None = None,
-    group: str | None = None,
-    reference: str | None = None,
     **options: Any,
 ) -> Result:
-    """Run ``method`` on one data folder ``restarts`` times (20 by default), and compare all pairs of the results.
+    """Run ``method`` on one data set ``restarts`` times (20 by default), and compare all pairs of the results.
 
-    ``result.table("consistency")`` has the mean agreement with its standard error. ``group`` and ``reference`` are
-    those of :func:`apply`, and the other options those of :func:`run`.
+    ``result.table("consistency")`` has the mean agreement with its standard error. ``data`` and the other options, such
+    as ``samples``, ``group`` and ``reference``, are those of :func:`run`.
     """
-    reading = {name: value for name, value in (("group", group), ("reference", reference)) if value}
-    design, folder = consistency_design(method, params), {"use": str(data), "params": reading}
-    return run(design, data=[folder], restarts=checked_restarts(restarts), **options)
+    return run(consistency_design(method, params), data=[data], restarts=checked_restarts(restarts), **options)
 
 
 def checked_restarts(restarts: int | None) -> int | None:

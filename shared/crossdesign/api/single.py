@@ -10,8 +10,8 @@ from crossdesign.contracts.base import validated
 from crossdesign.contracts.data import Dataset
 from crossdesign.engine.invoke import invoke
 from crossdesign.engine.seeds import generator
-from crossdesign.errors import CrossdesignError, MethodError
-from crossdesign.formats.folder import read_folder
+from crossdesign.errors import CrossdesignError, MethodError, NotApplicable
+from crossdesign.formats.folder import read_data
 from crossdesign.formats.writing import output_table, write_folder, write_table
 from crossdesign.plugins import Method, Source, registry
 from crossdesign.plugins.own.objects import with_files
@@ -22,30 +22,37 @@ if TYPE_CHECKING:
 
 def apply(
     method: Any,
-    data: str | Path | Dataset,
+    data: Any,
     *,
     params: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
     seed: int = 0,
+    samples: Any = None,
     group: str | None = None,
     reference: str | None = None,
 ) -> "pd.DataFrame":
     """Run one method on one data set: a row per feature or, for a method that clusters, per sample.
 
-    ``group`` names the sample column with the groups, and ``reference`` the group that fold changes are relative to.
-    The table's ``attrs["groups"]`` lists the groups as they were taken, the reference first.
+    ``data``, ``samples`` and ``group`` are those of :func:`inspect`, and fold changes are relative to ``reference``.
+    The table's ``attrs["groups"]`` lists the groups as they were taken, the reference first, and ``attrs["notes"]`` says
+    what was decided or left out in reading the data.
     """
     found = registry.find(Method, str(with_files(method)))
     checked = validated(found.params, dict(params or {}), "params")
-    dataset = data if isinstance(data, Dataset) else read_folder(data, group=group, reference=reference)
+    dataset = read_data(data, samples=samples, group=group, reference=reference)
+    notes = list(dataset.facts.get("reading", ()))
     try:
         with threadpool_limits(1):  # as in a study, so that both give the same digits
             output = invoke(found, dataset, checked, generator(seed, "", 0, "method", found.name))
+    except NotApplicable as reason:
+        hints = [note for note in notes if note.startswith("No groups") and "'group'" in str(reason)]
+        raise NotApplicable(" ".join([str(reason), *hints])) from None
     except CrossdesignError:
         raise
     except Exception as error:
         raise MethodError(f"{found.name} failed: {type(error).__name__}: {error}") from error
     table = output_table(output, dataset)
+    table.attrs["notes"] = notes
     if found.groups:
         table.attrs["groups"] = dataset.groups.levels.tolist()
     if out is not None:

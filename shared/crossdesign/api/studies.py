@@ -67,7 +67,8 @@ def run(
         Run again what failed in an earlier study, rather than take the failure from the store.
     changes
         Keys of a study file, such as ``seed``, ``repetitions``, ``only`` and ``data``. ``methods``, ``criteria`` and
-        ``options`` are added to the study's own; the others replace them.
+        ``options`` are added to the study's own; the others replace them. ``data`` may also be a
+        DataFrame or an AnnData object, and ``samples``, ``group`` and ``reference`` are those of :func:`inspect`.
     """
     catalogue = Catalogue()
     resolved = compose(study, changes, catalogue)

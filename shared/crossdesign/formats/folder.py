@@ -1,50 +1,200 @@
-"""A data folder: one table per omics layer, a sample sheet, and optionally a feature table."""
+"""A user's data as a ``Dataset``: a folder, one file, or tables from Python.
 
+Whatever was decided or left out on the way is told in ``facts["reading"]``, a list of sentences.
+"""
+
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from crossdesign.contracts.arrays import Array
 from crossdesign.contracts.data import Dataset, Layer
-from crossdesign.errors import InputError
-
-LAYERS = ("counts", "expression", "methylation", "mirna")
-
-
-def _column(name: str, cells: pd.Series) -> Array:
-    text: Array = cells.to_numpy(dtype=np.str_)
-    if name == "group":
-        return text
-    try:
-        numbers = np.where(np.isin(text, ("", "NA")), "nan", text).astype(np.float64)
-    except ValueError:
-        return text
-    return numbers == 1 if name.startswith("is_") or name == "pathway_perturbed" else numbers
+from crossdesign.errors import InputError, unknown
+from crossdesign.formats import samples as sheets
+from crossdesign.formats.finding import find_files
+from crossdesign.formats.matrices import Known, Table, check_unique, listed
+from crossdesign.formats.sheets import Sheet, key_of
+from crossdesign.formats.tables import read_table, side_by_side, table_of
+from crossdesign.formats.vocabulary import BARCODE, DATE, FEATURE_IDS, GROUPS, LAYER_FILES, OUTCOMES, SAMPLE_IDS
 
 
-def _read(folder: Path, name: str) -> pd.DataFrame | None:
-    files = sorted(folder.glob(f"{name}.tsv*"))
-    return pd.read_csv(files[0], sep="\t", dtype=str, keep_default_na=False, index_col=0) if files else None
+def read_folder(
+    path: str | Path, *, samples: Any = None, group: str | None = None, reference: str | None = None
+) -> Dataset:
+    """Read a data folder or a single file.
+
+    ``samples`` is a sample sheet, ``group`` its column with the groups, and ``reference`` the group to compare with.
+    """
+    path = Path(path).expanduser()
+    files = find_files(path, Path(samples) if isinstance(samples, str | Path) else None)
+    samples = files.sheets.get("samples") if samples is None else samples
+    sheet = None if samples is None else sheets.open_sheet(samples)
+    known = _known(sheet, group)
+    tables = {
+        layer: read_table(own[0], known) if len(own) == 1 else side_by_side(own, path.resolve().name)
+        for layer, own in files.layers.items()
+    }
+    patients = {
+        role: sheets.open_sheet(files.sheets[role])
+        for role in ("survival", "clinical")
+        if role in files.sheets and not sheet
+    }
+    data = _assembled(tables, sheet, patients, group, reference)
+    if "features" in files.sheets:
+        data = _with_features(data, sheets.open_sheet(files.sheets["features"], (*FEATURE_IDS, "layer", "is_signal")))
+    unused = files.unused + [
+        files.sheets[role].name for role in ("survival", "clinical") if sheet and role in files.sheets
+    ]
+    return _noting(data, [f"Did not read {listed(unused)}."] if unused else [])
 
 
-def read_folder(path: str | Path, *, group: str | None = None, reference: str | None = None) -> Dataset:
-    """``group`` names the sample column that holds the groups, and ``reference`` the group to compare with."""
-    folder = Path(path)
-    sheet, features = _read(folder, "samples"), _read(folder, "features")
-    if sheet is None:
-        raise InputError(f"{folder} has no samples.tsv.")
-    layers = {}
-    for name in LAYERS:
-        if (table := _read(folder, name)) is not None:
-            if strangers := [sample for sample in table if sample not in sheet.index]:
-                raise InputError(f"The sample '{strangers[0]}' of layer '{name}' is not in samples.tsv.")
-            table = table[[sample for sample in sheet.index if sample in table]]
-            layers[name] = Layer(table.replace("NA", "nan").to_numpy(dtype=np.float64), table.index, table.columns)
-            if features is not None:
-                known = features[features["layer"] == name].loc[table.index].drop(columns="layer")
-                layers[name] = replace(layers[name], columns={key: _column(key, one) for key, one in known.items()})
-    if group:
-        sheet["group"] = sheet[group]
-    return Dataset(layers, sheet.index, {key: _column(key, cells) for key, cells in sheet.items()}, reference=reference)
+def read_data(data: Any, *, samples: Any = None, group: str | None = None, reference: str | None = None) -> Dataset:
+    """As ``read_folder``, and also for a data frame, an AnnData object, or a mapping of these by layer."""
+    if isinstance(data, str | Path):
+        return read_folder(data, samples=samples, group=group, reference=reference)
+    if isinstance(data, Dataset):
+        if samples is not None or group is not None:
+            raise InputError("A Dataset has its own sample columns; 'samples' and 'group' describe files and tables.")
+        return (
+            sheets.with_groups(data, sheets.group_title(list(data.columns), None), reference)[0] if reference else data
+        )
+    sheet = None if samples is None else sheets.open_sheet(samples)
+    if isinstance(data, Mapping) and data:
+        if strangers := [str(layer) for layer in data if layer not in LAYER_FILES]:
+            raise InputError(f"There is {unknown('layer', strangers[0], LAYER_FILES)}")
+        tables = {layer: table_of(one, f"'{layer}'", _known(sheet, group)) for layer, one in data.items()}
+    else:
+        tables = {"": table_of(data, "the table", _known(sheet, group))}
+    return _assembled(tables, sheet, {}, group, reference)
+
+
+def _known(sheet: Sheet | None, group: str | None) -> Known:
+    return Known(set(sheet.columns[sheets.name_column(sheet)]) - {""} if sheet else (), [group] if group else ())
+
+
+def _noting(data: Dataset, notes: list[str]) -> Dataset:
+    return replace(data, facts={**data.facts, "reading": [*data.facts.get("reading", ()), *notes]})
+
+
+def _assembled(
+    tables: dict[str, Table], sheet: Sheet | None, patients: dict[str, Sheet], group: str | None, reference: str | None
+) -> Dataset:
+    """Takes the tables out of ``tables``, so that each is freed once it is turned or put in order."""
+    matches = {layer: sheets.best_match(table, sheet) if sheet else (0.0, 0, False) for layer, table in tables.items()}
+    for layer, (share, _, in_rows) in matches.items():
+        table = _upright(tables.pop(layer), in_rows if share else None, group)
+        tables[layer or _kind(table)] = table
+    del table
+    notes = [note for table in tables.values() for note in table.notes]
+    own = next((table.sheet for table in tables.values() if table.sheet), None)
+    barcodes = all(_are_barcodes(table.columns) for table in tables.values())
+    if sheet and barcodes and not all(share for share, _, _ in matches.values()):
+        patients, sheet = {"clinical": sheet}, None
+    if patients or (barcodes and not sheet and not (own and len(own.header) > 1)):
+        title = sheets.group_title([one for known in patients.values() for one in known.header], group)
+        data = _by_patient(tables, patients, title)
+    else:
+        at = max(matches.values())[1] if sheet else 0
+        sheet = sheet or (own if own and len(tables) == 1 else _plain_sheet(tables, own))
+        title = sheets.group_title([one for column, one in enumerate(sheet.header) if one and column != at], group)
+        data = _by_sample(tables, sheet, at, title)
+    data, grouping = sheets.with_groups(data, title, reference)
+    return replace(data, facts={"reading": [*notes, *data.facts["reading"], *grouping]})
+
+
+def _are_barcodes(names: list[str]) -> bool:
+    return all(BARCODE.fullmatch(name.upper()) for name in names)
+
+
+def _upright(table: Table, in_rows: bool | None, group: str | None) -> Table:
+    """With samples in columns. Where no sheet shows that they are in rows, the table's own names must."""
+    if in_rows is None:
+        describes_samples = {key_of(group or "group"), *GROUPS, *OUTCOMES} & set(map(key_of, table.texts))
+        lists_features = key_of(table.corner) in set(FEATURE_IDS) - {"id", "name"}
+        is_wide = key_of(table.corner) in SAMPLE_IDS and len(table.columns) > len(table.rows)
+        in_rows = not (table.sheet or lists_features or _are_barcodes(table.columns)) and bool(
+            describes_samples or is_wide or _are_barcodes(table.rows)
+        )
+    notes, name = list(table.notes), table.name
+    if in_rows:
+        lines = list(range(2, len(table.rows) + 2))
+        own = Sheet(name, ["", *table.texts], [table.rows, *table.texts.values()], lines, [])
+        notes.append(f"{name}: samples are in rows.")
+        table = replace(table, values=table.values.T, rows=table.columns, columns=table.rows, sheet=own)
+    if table.texts:
+        notes.append(f"{name}: took as annotation, not as data, the columns {listed(list(table.texts), 8)}.")
+    check_unique(table.rows, "feature", name)
+    if dates := list(filter(DATE.fullmatch, table.rows)):
+        notes.append(f"{name}: these names look like genes that a spreadsheet turned into dates: {listed(dates)}.")
+    return replace(table, notes=notes)
+
+
+def _kind(table: Table) -> str:
+    values = table.values[:: max(1, len(table.rows) // 1000)]
+    return "expression" if ((values < 0) | (values > np.floor(values))).any() else "counts"
+
+
+def _plain_sheet(tables: Mapping[str, Table], own: Sheet | None) -> Sheet:
+    """The samples of all tables, with what one of the files says about them."""
+    for table in tables.values():
+        table.columns = table.columns if table.sheet else sheets.short_names(table.columns)
+    names = list(dict.fromkeys(name for table in tables.values() for name in table.columns))
+    if len(tables) > 1 and len(names) == sum(len(set(table.columns)) for table in tables.values()):
+        examples = " and ".join(f"'{table.columns[0]}' in {table.name}" for table in tables.values())
+        raise InputError(f"The tables have no sample in common; their first are {examples}.")
+    if own and set(names) <= set(own.columns[0]):
+        return own
+    return Sheet("the tables", [""], [names], list(range(len(names))), [])
+
+
+def _by_sample(tables: dict[str, Table], sheet: Sheet, at: int, title: str | None) -> Dataset:
+    names, layers, used, notes = np.array(sheet.columns[at]), {}, set[int](), []
+    for layer in list(tables):
+        table = tables.pop(layer)
+        check_unique(table.columns, "sample", table.name)
+        rows = np.array(sheets.rows_in(sheet, at, table))
+        if changed := [f"{one} as {name}" for one, name in zip(table.columns, names[rows], strict=True) if one != name]:
+            notes.append(f"{table.name}: matched {len(changed)} samples by a looser spelling, such as {changed[0]}.")
+        order = np.argsort(rows)
+        values = table.values if (np.diff(rows) > 0).all() else table.values.take(order, axis=1)
+        layers[layer] = Layer(values, np.array(table.rows), names[rows[order]])
+        used.update(rows.tolist())
+    if absent := [name for row, name in enumerate(names) if row not in used and name]:
+        notes.append(f"{sheet.name}: left out {listed(absent)}, which no table has.")
+    columns = sheets.typed_columns(sheets.taken(sheet, sorted(used), [at]), title)
+    return Dataset(layers, names[sorted(used)], columns, {"reading": notes})
+
+
+def _by_patient(tables: Mapping[str, Table], patients: Mapping[str, Sheet], title: str | None) -> Dataset:
+    from crossdesign.formats.tcga import matched_cohort
+
+    for table in tables.values():
+        check_unique([name for name in table.columns if not _are_barcodes([name])], "sample", table.name)
+    layers = {layer: Layer(one.values, np.array(one.rows), np.array(one.columns)) for layer, one in tables.items()}
+    data = matched_cohort(layers, patients.get("survival"), patients.get("clinical"), group=title)
+    notes = ["Matched the tables by patient."]
+    for layer, table in tables.items():
+        if dropped := len(table.columns) - len(data.layers[layer].samples):
+            notes.append(
+                f"{table.name}: left out {dropped} columns: all zero, no primary tumour, or a patient's second."
+            )
+    return _noting(data, notes)
+
+
+def _with_features(data: Dataset, sheet: Sheet) -> Dataset:
+    at, of_layer, layers = sheets.name_column(sheet, FEATURE_IDS), sheet.find("layer"), dict(data.layers)
+    for name, layer in data.layers.items():
+        own = [
+            row for row in range(len(sheet.lines)) if of_layer is None or sheet.columns[of_layer][row].lower() == name
+        ]
+        features = [sheet.columns[at][row] for row in own]
+        check_unique(features, "feature", sheet.name)
+        if rows := dict(zip(features, own, strict=True)):
+            wanted = layer.features.tolist()
+            if strangers := [feature for feature in wanted if feature not in rows]:
+                raise InputError(f"{sheet.name} lacks features of layer '{name}': {listed(strangers, 3)}.")
+            known = sheets.taken(sheet, [rows[feature] for feature in wanted], [at, of_layer])
+            layers[name] = replace(layer, columns=sheets.typed_columns(known))
+    return replace(data, layers=layers)

@@ -14,9 +14,10 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ HEAD_ROWS = 100
 MISSING = frozenset(
     ("", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "-", "\N{EN DASH}", "\N{EM DASH}", ".", "?")
 )
-_SUMMARIES = ("total", "totals", "grand_total", "sum", "mean", "average")
+SUMMARIES = ("total", "totals", "grand_total", "sum", "mean", "average")
 _NOTATIONS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
@@ -41,6 +42,9 @@ _NOTATIONS = {
     for mark, group in (".,", ",.")
 }
 _PLAIN = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
+"""Text that gets an apostrophe in front when it is written."""
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Row = tuple[int, list[str]]
 
@@ -48,6 +52,16 @@ Row = tuple[int, list[str]]
 def key_of(name: str) -> str:
     """What a column's name is compared by: ``Sample Size`` and ``sample.size`` are both ``sample_size``."""
     return re.sub(r"[\s._-]+", "_", name.strip().casefold()).strip("_")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_readings(cell))
+
+
+def restored(cell: str) -> str:
+    """Without the space around it, and without the apostrophe that keeps a spreadsheet from running it."""
+    cell = cell.strip()
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell, 1) else cell
 
 
 def is_blank(cell: str) -> bool:
@@ -92,7 +106,7 @@ class Sheet:
             if not own:
                 raise self.error(cells.index(cell), column, "is not a number")
             if len(set(own.values())) > 1:
-                marks = marks or self._marks
+                marks = marks or self.marks
                 if len(marks) != 1:
                     problem = f"may be {own['.']:g} or {own[',']:g}; save the numbers without thousands separators"
                     raise self.error(cells.index(cell), column, f"{problem}, and with a decimal point")
@@ -101,9 +115,10 @@ class Sheet:
         return np.array([values.get(cell, np.nan) for cell in cells], dtype=np.float64)
 
     @cached_property
-    def _marks(self) -> set[str]:
+    def marks(self) -> set[str]:
         """Where no number shows its decimal mark: a point, unless the separator suggests a locale with commas."""
-        cells = {cell for column in self.columns for cell in column if "." in cell or "," in cell}
+        marked = (cell for column in self.columns for cell in column if "." in cell or "," in cell)
+        cells = set(itertools.islice(marked, 50_000))
         usual = self.separator == "," or (
             self.separator != ";" and not any("," in one and _readings(one) for one in cells)
         )
@@ -112,6 +127,8 @@ class Sheet:
 
 def _readings(cell: str) -> dict[str, float]:
     """By decimal mark, what the cell can mean."""
+    if cell.isdecimal() and len(cell) < 100:
+        return dict.fromkeys(".,", float(cell))
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_PLAIN)
     bare, found = text.removesuffix("%").rstrip(), {}
     for mark, notation in _NOTATIONS.items():
@@ -132,23 +149,37 @@ def read_sheet(raw: bytes, name: str, expected: Collection[str] = (), largest: i
     Of a workbook's sheets it takes the first with such a name. ``largest`` bounds the bytes, also when unpacked.
     """
     keys = {key_of(one) for one in expected}
-    if raw.startswith(b"\x1f\x8b"):
-        try:
-            raw = gzip.GzipFile(fileobj=io.BytesIO(raw)).read(largest + 1)
-        except (OSError, EOFError, zlib.error):
-            raise InputError(f"{name} is a damaged gzip file.") from None
-    _check_size(len(raw), name, largest)
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _table(name, _workbook_rows(raw, name, keys, largest), keys, ",")
+    with explained(name):
+        raw = unpacked(io.BufferedReader(io.BytesIO(raw))).read(largest + 1)
+        _check_size(len(raw), name, largest)
+        if raw.startswith(WORKBOOK_STARTS):
+            return _table(name, workbook_rows(raw, name, keys, largest), keys, ",")
+        text = decoded(io.BufferedReader(io.BytesIO(raw))).read()
+        separator = find_separator(text)
+        return _table(name, text_rows(text, separator), keys, separator)
+
+
+def unpacked(file: "io.BufferedReader[Any]") -> "io.BufferedReader[Any]":
+    return io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+def decoded(file: "io.BufferedReader[Any]") -> io.TextIOWrapper:
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turns what can go wrong between a file's bytes and its cells into a sentence."""
     try:
-        text = raw.decode(json.detect_encoding(raw)).encode().decode()  # the second pass refuses lone surrogates
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{name} is a damaged gzip file, or one that was cut short.") from None
     except UnicodeError:
         raise InputError(f"{name} is not Unicode text. Save it as 'CSV UTF-8' or as an Excel workbook.") from None
-    try:
-        separator = _separator(text)
-        return _table(name, _text_rows(text, separator), keys, separator)
     except csv.Error as error:
         raise InputError(f"{name} cannot be read as a table: {error}.") from None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
 def sheet_of(frame: "pd.DataFrame", name: str) -> Sheet:
@@ -156,7 +187,7 @@ def sheet_of(frame: "pd.DataFrame", name: str) -> Sheet:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns: list[Sequence[str]] = [
-        ["" if absent else _cell_text(cell) for cell, absent in zip(column, column.isna(), strict=True)]
+        ["" if absent else cell_text(cell) for cell, absent in zip(column, column.isna(), strict=True)]
         for _, column in frame.items()
     ]
     return Sheet(name, [str(one) for one in frame.columns], columns, list(range(1, len(frame) + 1)), [])
@@ -167,29 +198,33 @@ def _check_size(size: int, name: str, largest: int) -> None:
         raise InputError(f"{name} holds more than {largest >> 20} MB.")
 
 
-def _cell_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+def cell_text(cell: object) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else restored(str(cell))
 
 
-def _text_rows(text: str, separator: str) -> Iterator[Row]:
+def text_rows(text: str, separator: str, above: int = 0) -> Iterator[Row]:
+    """The rows that are not empty, numbered as if ``above`` lines came before the text."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        if any(cells := [cell.strip() for cell in cells]):
-            yield reader.line_num, cells
+        if any(cells := list(map(restored, cells))):
+            yield above + reader.line_num, cells
 
 
-def _separator(text: str) -> str:
+def find_separator(text: str) -> str:
     """The one that splits the most rows into one number of cells. Commas come late: numbers hold them too."""
 
     def evenness(separator: str) -> int:
-        rows = itertools.islice(_text_rows(text[: 1 << 20], separator), HEAD_ROWS)
-        return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
+        rows = itertools.islice(text_rows(text[: 1 << 20], separator), HEAD_ROWS)
+        try:
+            return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
+        except csv.Error:  # a long line is one huge cell under the wrong separator
+            return 0
 
     found = {separator: evenness(separator) for separator in "\t;|, "}
     return next(separator for separator, rows in found.items() if 2 * rows >= max(found.values()))
 
 
-def _workbook_rows(raw: bytes, name: str, keys: set[str], largest: int) -> list[Row]:
+def workbook_rows(raw: bytes, name: str, keys: set[str], largest: int) -> list[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -198,7 +233,7 @@ def _workbook_rows(raw: bytes, name: str, keys: set[str], largest: int) -> list[
         book, first = CalamineWorkbook.from_filelike(io.BytesIO(raw)), list[Row]()
         for title in book.sheet_names:
             cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            rows = [(line, row) for line, own in enumerate(cells, 1) if any(row := list(map(_cell_text, own)))]
+            rows = [(line, row) for line, own in enumerate(cells, 1) if any(row := list(map(cell_text, own)))]
             if _named_header(rows[:HEAD_ROWS], keys) is not None:
                 return rows
             first = first or rows
@@ -221,13 +256,13 @@ def _check_workbook(archive: zipfile.ZipFile, name: str, largest: int) -> None:
             raise InputError(f"{name} has a sheet that spans more than {MOST_CELLS:,} cells.")
 
 
-def _filled(cells: list[str]) -> int:
+def filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
 def _named_header(head: list[Row], keys: set[str]) -> int | None:
     """Of the rows that name expected columns, the first that names the most."""
-    named = [len(keys & set(map(key_of, cells))) if keys and _filled(cells) > 1 else 0 for _, cells in head]
+    named = [len(keys & set(map(key_of, cells))) if keys and filled(cells) > 1 else 0 for _, cells in head]
     return named.index(max(named)) if any(named) else None
 
 
@@ -237,22 +272,22 @@ def _table(name: str, source: Iterable[Row], keys: set[str], separator: str) -> 
     if not head:
         raise InputError(f"{name} is empty.")
     if (start := _named_header(head, keys)) is None:
-        fullest = max(_filled(cells) for _, cells in head)
+        fullest = max(filled(cells) for _, cells in head)
         start = next(
             at
             for at, (_, cells) in enumerate(head)
-            if _filled(cells) >= min(fullest // 2 + 1, fullest - 1) > 0 or fullest == 1
+            if filled(cells) >= min(fullest // 2 + 1, fullest - 1) > 0 or fullest == 1
         )
     named, below = head[start][1], [cells for _, cells in head[start + 1 :]]
     header = named
     if below and all(len(cells) == len(named) + 1 for cells in below) and any(cells[-1] for cells in below):
         header = ["", *named]  # R writes no name above its row names
-    width, wide = len(header), _filled(header) > 2
+    width, wide = len(header), filled(header) > 2
     body, lines, remarks = list[list[str]](), list[int](), list[int]()
     for line, cells in itertools.chain(head[start + 1 :], rows):
         if cells == named:
             continue
-        if (wide and _filled(cells) == 1) or (cells[0].startswith("#") and len(cells) != width):
+        if (wide and filled(cells) == 1) or (cells[0].startswith("#") and len(cells) != width):
             remarks.append(line)
             continue
         if any(cells[width:]):
@@ -261,7 +296,7 @@ def _table(name: str, source: Iterable[Row], keys: set[str], separator: str) -> 
             raise InputError(f"{name} has more than {MOST_CELLS:,} cells.")
         body.append(cells if len(cells) == width else (cells + [""] * width)[:width])
         lines.append(line)
-    while body and key_of(next(filter(None, body[-1]))).rstrip(":") in _SUMMARIES:
+    while body and key_of(next(filter(None, body[-1]))).rstrip(":") in SUMMARIES:
         body.pop()
         remarks.append(lines.pop())
     if not body:

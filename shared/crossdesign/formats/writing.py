@@ -8,13 +8,12 @@ import pandas as pd
 from crossdesign.contracts.data import Dataset
 from crossdesign.contracts.outputs import Clustering, Fit, Output, Ranking
 from crossdesign.errors import InputError
+from crossdesign.formats.sheets import FORMULA
 from crossdesign.store.backends import write_atomically
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and len(cell) > 1 and cell.startswith(FORMULA_STARTS) else cell
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def table_bytes(frame: pd.DataFrame, separator: str = ",") -> bytes:
@@ -30,8 +29,12 @@ def table_bytes(frame: pd.DataFrame, separator: str = ",") -> bytes:
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
-    """Commas for ``.csv``, else tabs."""
-    write_atomically(path, [table_bytes(frame, "," if path.suffix.lower() == ".csv" else "\t")])
+    """Parquet for ``.parquet``, commas for ``.csv``, else tabs."""
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        write_atomically(path, [frame.to_parquet(index=False)])
+    else:
+        write_atomically(path, [table_bytes(frame, "," if suffix == ".csv" else "\t")])
 
 
 def output_table(output: Output, data: Dataset) -> pd.DataFrame:
@@ -64,7 +67,7 @@ def _with_flags_as_digits(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(frame.select_dtypes(bool), int))
 
 
-def write_folder(data: Dataset, folder: Path) -> None:
+def write_folder(data: Dataset, folder: Path, layer_suffix: str = ".tsv") -> None:
     """A data folder that ``read_folder`` reads back. A folder that already holds other files is left alone."""
     marker = folder / ".simulated"
     if folder.is_dir() and any(folder.iterdir()):
@@ -80,6 +83,7 @@ def write_folder(data: Dataset, folder: Path) -> None:
     if any(layer.columns for layer in data.layers.values()):
         known = [{"feature": one.features, "layer": name, **one.columns} for name, one in data.layers.items()]
         tables["features"] = pd.concat([_with_flags_as_digits(pd.DataFrame(columns)) for columns in known])
-    write_atomically(marker, ["".join(f"{name}.tsv\n" for name in tables).encode()])
+    files = {name: name + (layer_suffix if name in data.layers else ".tsv") for name in tables}
+    write_atomically(marker, ["".join(f"{name}\n" for name in files.values()).encode()])
     for name, table in tables.items():
-        write_table(_with_flags_as_digits(table), folder / f"{name}.tsv")
+        write_table(_with_flags_as_digits(table), folder / files[name])

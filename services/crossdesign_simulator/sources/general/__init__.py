@@ -2,15 +2,21 @@
 
 from typing import Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from crossdesign.plugins import DataPath, Params, Resampler, Source, Step
 
 
 class FolderParams(Params):
     path: DataPath = Field(description="A data folder or file.")
+    samples: DataPath | None = Field(None, description="A sample sheet, in place of the folder's or the file's own.")
     group: str | None = Field(None, description="The sample column that holds the groups.")
     reference: str | None = Field(None, description="The group that the others are compared with.")
+
+    @field_validator("group", "reference", mode="before")
+    @classmethod
+    def _as_text(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
 
 
 class SelectLayersParams(Params):

@@ -20,15 +20,11 @@ from crossdesign.formats.gene_sets import GeneSet, Term, read_feature_map, read_
 from crossdesign_simulator.sources.integration import AnnotatedParams
 
 Collection = dict[str, GeneSet]
-USUAL_REFERENCES = ("normal", "control", "healthy")
 
 
 def load(params: AnnotatedParams, rng: np.random.Generator) -> Dataset:
     folder = Path(params.path)
     data = read_folder(folder, group=params.group, reference=params.reference)
-    if data.reference is None and "group" in data.columns:
-        names = np.unique(data.columns["group"]).tolist()
-        data = replace(data, reference=next((name for name in names if name.lower() in USUAL_REFERENCES), None))
     map_file = _single(params.feature_map, _files(folder, r"feature[_ -]?map\.\w+"))
     data = _with_genes(data, map_file)
     measured = {gene for layer in data.layers.values() for cell in layer.columns["gene"] for gene in split_genes(cell)}

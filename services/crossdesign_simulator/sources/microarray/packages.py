@@ -14,9 +14,10 @@ import pandas as pd
 import pooch
 import rdata
 
+from crossdesign.cache import cache_folder
 from crossdesign.contracts.data import Layer
 from crossdesign.errors import InputError
-from crossdesign_simulator.sources.download import cache_folder, fetch
+from crossdesign_simulator.sources.download import fetch
 
 
 @dataclass(frozen=True)

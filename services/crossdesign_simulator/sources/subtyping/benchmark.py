@@ -12,10 +12,9 @@ import numpy as np
 
 from crossdesign.contracts.data import Dataset
 from crossdesign.errors import InputError
+from crossdesign.formats.tcga import cohort, read_layer, read_patients, survival_columns
 from crossdesign_simulator.sources.download import fetch
 from crossdesign_simulator.sources.subtyping import BenchmarkParams
-from crossdesign_simulator.sources.subtyping.tables import read_layer, read_sheet
-from crossdesign_simulator.sources.subtyping.tcga import cohort, survival_columns
 
 T = TypeVar("T")
 ADDRESS = "https://acgt.cs.tau.ac.il/multi_omic_benchmark/data"
@@ -36,10 +35,10 @@ def load(params: BenchmarkParams, rng: np.random.Generator) -> Dataset:
     name = ARCHIVES[params.cohort]
     omics, clinical = (_archive(one, params.path) for one in (name, "clinical"))
     layers = {layer: _read(omics, member, read_layer) for layer, member in MEMBERS.items()}
-    survival = survival_columns(_read(omics, "survival", read_sheet), f"survival in {omics}")
+    survival = survival_columns(_read(omics, "survival", read_patients), f"survival in {omics}")
     # Leukaemia is sampled from blood (03), and melanoma mostly from metastases (06).
     types = (1, 3, 6) if params.cohort in ("LAML", "SKCM") else (1,)
-    return cohort(layers, survival, _read(clinical, name, read_sheet), types)
+    return cohort(layers, survival, _read(clinical, name, read_patients), types)
 
 
 def _archive(name: str, folder: str | None) -> Path:

@@ -1,110 +1,17 @@
-"""TCGA tables as one cohort, matched by the patient in their barcodes."""
+"""TCGA tables that are named one by one."""
 
-import re
-from collections.abc import Collection, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from crossdesign.contracts.arrays import Array
-from crossdesign.contracts.data import Dataset, Layer
-from crossdesign.errors import InputError
+from crossdesign.contracts.data import Dataset
+from crossdesign.formats.samples import open_sheet
+from crossdesign.formats.tcga import matched_cohort, read_layer
 from crossdesign_simulator.sources.subtyping import TcgaParams
-from crossdesign_simulator.sources.subtyping.tables import read_layer, read_sheet
-
-BARCODE = re.compile(r"(TCGA[-._]\w\w[-._][A-Z0-9]{4})(?:[-._](\d\d).*)?")
-SURVIVAL_NAMES = {
-    "time": ("time", "survival", "days", "os.time", "os_time", "_os"),
-    "event": ("event", "death", "status", "os", "os_status", "_os_ind", "vital_status"),
-}
 
 
 def load(params: TcgaParams, rng: np.random.Generator) -> Dataset:
     paths = {"expression": params.expression, "methylation": params.methylation, "mirna": params.mirna}
     layers = {name: read_layer(Path(path)) for name, path in paths.items() if path}
-    clinical = read_sheet(Path(params.clinical)) if params.clinical else None
-    survival = None
-    if params.survival:
-        survival = survival_columns(read_sheet(Path(params.survival)), params.survival)
-    elif clinical is not None and len(_survival_names(clinical)) == len(SURVIVAL_NAMES):
-        survival = survival_columns(clinical, str(params.clinical))
-    if survival is not None:
-        _check_consistent(survival, params.survival or str(params.clinical))
-    return cohort(layers, survival, clinical, params.sample_types)
-
-
-def cohort(
-    layers: Mapping[str, Layer], survival: pd.DataFrame | None, clinical: pd.DataFrame | None, types: Collection[int]
-) -> Dataset:
-    """Patients in order of first appearance. The tables are text by barcode, and a patient's first row counts."""
-    columns_of = {name: _tumour_columns(name, layer, types) for name, layer in layers.items()}
-    patients = list(dict.fromkeys(patient for found in columns_of.values() for patient in found))
-    matched = {}
-    for name, found in columns_of.items():
-        present = [patient for patient in patients if patient in found]
-        index = np.array([found[patient] for patient in present])
-        whole = np.array_equal(index, np.arange(len(layers[name].samples)))
-        matched[name] = replace(layers[name] if whole else layers[name].take_samples(index), samples=np.array(present))
-    columns: dict[str, Array] = {}
-    for what, table in (("clinical", clinical), ("survival", survival)):
-        if table is not None:
-            rows = table.rename(index=_patient)
-            if not rows.index.isin(patients).any():
-                raise InputError(
-                    f"The {what} table has none of the patients of the omics tables, such as {patients[0]}."
-                )
-            rows = rows[~rows.index.duplicated()].reindex(patients, fill_value="NA")
-            columns |= {name: _typed(cells) for name, cells in rows.items()}
-    return Dataset(matched, np.array(patients), columns)
-
-
-def survival_columns(table: pd.DataFrame, origin: str) -> pd.DataFrame:
-    """``time`` and ``event``. A note such as ``[Discrepancy]`` is a missing value."""
-    names = _survival_names(table)
-    for wanted in sorted(SURVIVAL_NAMES.keys() - names.keys()):
-        raise InputError(f"{origin} has no {wanted} column; call it one of {', '.join(SURVIVAL_NAMES[wanted])}.")
-    chosen = pd.DataFrame({wanted: table[name] for wanted, name in names.items()})
-    return chosen.replace(r"^(\[.*|)$", "NA", regex=True)
-
-
-def _survival_names(table: pd.DataFrame) -> dict[str, str]:
-    have = {name.lower(): name for name in table.columns}
-    found = {wanted: [have[name] for name in names if name in have] for wanted, names in SURVIVAL_NAMES.items()}
-    return {wanted: names[0] for wanted, names in found.items() if names}
-
-
-def _check_consistent(survival: pd.DataFrame, origin: str) -> None:
-    rows = pd.DataFrame(
-        {"patient": survival.index.map(_patient), **{name: _typed(survival[name]) for name in survival}}
-    )
-    patients = rows.drop_duplicates()["patient"]
-    if patients.duplicated().any():
-        raise InputError(f"{origin} has rows for {patients[patients.duplicated()].iloc[0]} that disagree on survival.")
-
-
-def _patient(barcode: str) -> str:
-    """A name that is no TCGA barcode stays as it is."""
-    match = BARCODE.fullmatch(barcode.upper())
-    return re.sub("[._]", "-", match[1]) if match else barcode
-
-
-def _tumour_columns(name: str, layer: Layer, types: Collection[int]) -> dict[str, int]:
-    """Each patient's first column of a wanted sample type. Some files hold an absent patient as a column of zeros."""
-    found: dict[str, int] = {}
-    for at in np.flatnonzero(layer.values.any(axis=0)):
-        barcode = str(layer.samples[at])
-        match = BARCODE.fullmatch(barcode.upper())
-        if not (match and match[2]) or int(match[2]) in types:
-            found.setdefault(_patient(barcode), int(at))
-    if not found:
-        wanted = ", ".join(f"{code:02d}" for code in types)
-        raise InputError(f"Layer '{name}' has no column of sample type {wanted}; its first is {layer.samples[0]}.")
-    return found
-
-
-def _typed(cells: pd.Series) -> Array:
-    numbers = pd.to_numeric(cells, errors="coerce")
-    typed: Array = numbers.to_numpy(float) if cells[numbers.isna()].isin(("", "NA")).all() else cells.to_numpy(np.str_)
-    return typed
+    survival, clinical = (open_sheet(path) if path else None for path in (params.survival, params.clinical))
+    return matched_cohort(layers, survival, clinical, params.sample_types)

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import rdata
 
+from crossdesign.cache import cache_folder
 from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.errors import InputError
-from crossdesign_simulator.sources.download import cache_folder
+from crossdesign.formats.tcga import cohort, survival_columns
 from crossdesign_simulator.sources.subtyping import WorkspaceParams
-from crossdesign_simulator.sources.subtyping.tcga import cohort, survival_columns
 
 OBJECTS = {"expression": "mydatGE", "methylation": "mydatME", "mirna": "mydatMI"}
 TUMOUR_TYPES = range(1, 10)
