@@ -15,14 +15,21 @@ def apply(
     data: Annotated[Path, Argument(help="A data folder or file.")],
     out: Annotated[Path, Option("--out", "-o", help="The table to write: .tsv or .csv.")],
     param: Param = None,
-    samples: Samples = None
+    samples: Samples = None,
     group: Group = None,
     reference: ReferenceGroup = None,
     seed: Seed = None,
 ) -> None:
     """Run one method on your data."""
     table = crossdesign.apply(
-        method, data, params=parameters(param), out=out, seed=seed or 0, samples=samples, group=group, reference=reference
+        method,
+        data,
+        params=parameters(param),
+        out=out,
+        seed=seed or 0,
+        samples=samples,
+        group=group,
+        reference=reference,
     )
     for note in table.attrs["notes"]:
         print(printable(note))

@@ -33,7 +33,7 @@ def apply(
 ) -> "pd.DataFrame":
     """Run one method on one data set: a row per feature or, for a method that clusters, per sample.
 
-    ``data``, ``samples`` and ``group`` are those of :func:`inspect`, and fold changes are relative to ``reference``.
+    ``data``, ``samples`` and ``group`` are those of :func:`inspect`, and fold changes are against ``reference``.
     The table's ``attrs["groups"]`` lists the groups as they were taken, the reference first, and ``attrs["notes"]`` says
     what was decided or left out in reading the data.
     """
