@@ -34,8 +34,8 @@ def apply(
     """Run one method on one data set: a row per feature or, for a method that clusters, per sample.
 
     ``data``, ``samples`` and ``group`` are those of :func:`inspect`, and fold changes are against ``reference``.
-    The table's ``attrs["groups"]`` lists the groups as they were taken, the reference first, and ``attrs["notes"]`` says
-    what was decided or left out in reading the data.
+    The table's ``attrs["groups"]`` lists the groups as they were taken, the reference first, and ``attrs["notes"]``
+    says what was decided or left out in reading the data.
     """
     found = registry.find(Method, str(with_files(method)))
     checked = validated(found.params, dict(params or {}), "params")

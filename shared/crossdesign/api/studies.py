@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from crossdesign.api.own_data import with_own_data
 from crossdesign.api.result import Result, prepare_folder
 from crossdesign.contracts.base import validated
 from crossdesign.contracts.plan import Plan
@@ -122,7 +123,7 @@ def dry_run(study: Target, *, store: str | Path | None = None, retry_failed: boo
 
 def compose(target: Target, changes: dict[str, Any], catalogue: Catalogue) -> Study:
     """The study with the caller's changes, whose paths are relative to the working folder."""
-    study, changes = load(with_files(target), catalogue), with_files(changes)
+    study, changes = load(with_files(target), catalogue), with_files(with_own_data(changes))
     given = {key: value for key, value in changes.items() if value is not None and value not in ([], (), {})}
     for key in given.keys() & {*_ADDED, "only", "data", "settings"}:
         items = given[key] if isinstance(given[key], list | tuple) else [given[key]]
