@@ -1,6 +1,5 @@
 """The classifiers with their inner loops, and the meta-regression."""
 
-
 import numpy as np
 import pandas as pd
 from harness import Case, Input, cpu_seconds, simulator
@@ -45,6 +44,7 @@ def shrunken_centroids(data):
 
 CASES = [
     Case("pam", SMALL, quoted=0.07, peers={"scikit-learn": shrunken_centroids}),
+    Case("forest", SMALL, {"genes": [50]}, quoted=0.013),
     Case("lasso_logistic", SMALL, quoted=0.06),
     *(Case(name, size) for name in ("pam", "lasso_logistic") for size in (USUAL, LARGE)),
     *(Case(name, size) for name in FILTERED for size in (SMALL, USUAL, LARGE)),

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import io
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from harness import Case, Input, Unavailable, cpu_seconds, r_peer, simulator
@@ -19,6 +20,11 @@ def counts(size, genes, replicates):
 SMALL, USUAL, LARGE = counts("small", 1000, 3), counts("usual", 10_000, 3), counts("large", 20_000, 50)
 PAIR = Input("usual", "11,000 genes, 1 v 1", "robinson_oshlack", {"replicates": 1})
 COMPCODER = Input("usual", "15,000 genes, 5 v 5", "compcoder", {"genes": 15_000, "replicates": 5})
+STUDY_5 = replace(
+    COMPCODER,
+    label="study 5 of zhou2021, 5 v 5",
+    params={**COMPCODER.params, "de_genes": 9000, "up": 1, "effect": 8, "dispersion": 0.01, "depth": 1_000_000},
+)
 
 
 def python_peer(module, analyse):
@@ -97,6 +103,7 @@ CASES = [
     *(Case(name, size, peers={} if size is LARGE else peers) for name, peers in NOISEQ_PEERS.items() for size in SIZES),
     *(Case(name, size, quoted=seconds.get(size.size)) for name, seconds in QUOTED.items() for size in SIZES),
     *(Case(name, PAIR, quoted=seconds) for name, seconds in QUOTED_FOR_PAIR.items()),
+    Case("sfmeb", STUDY_5),
     simulator(SMALL),
     simulator(USUAL, 0.92),
     simulator(LARGE, 2.7),

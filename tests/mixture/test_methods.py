@@ -81,13 +81,14 @@ def test_a_tree_makes_the_splits_of_scikit_learn(classes):
     y = x[0] * x[1] + rng.normal(size=300)
     y = np.digitize(y, [150, 500]) if classes else y
     targets = np.eye(classes)[y] if classes else y[:, None]
-    (tree,) = grow_forest(x, targets, 1, 4, 1, np.random.default_rng(1)).trees
+    forest = grow_forest(x, targets, 1, 4, 1, np.random.default_rng(1))
+    (tree,) = forest.groves
     drawn = np.random.default_rng(1).integers(300, size=300)
     peer = (DecisionTreeClassifier if classes else DecisionTreeRegressor)(max_depth=2).fit(x.T[drawn], y[drawn]).tree_
     top = [0, peer.children_left[0], peer.children_right[0]]
     assert tree.links[:3, 0].tolist() == peer.feature[top].tolist()
     assert tree.thresholds[:3].tolist() == peer.threshold[top].tolist()
-    np.testing.assert_allclose(tree.predict(x[:, drawn]), targets[drawn])
+    np.testing.assert_allclose(forest.predict(x[:, drawn]), targets[drawn])
 
 
 @pytest.mark.parametrize(

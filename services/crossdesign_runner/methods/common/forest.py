@@ -9,35 +9,43 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from crossdesign.contracts.arrays import Floats, Ints
+from crossdesign.contracts.arrays import Bools, Floats, Ints
 from crossdesign.numerics.kernels import kernel
 
 TIE = 1 + 1e-9
 """Of splits that are equally good but for rounding, the first one tried is kept."""
+GROVE_DRAWS = 2**16
+"""Trees are grown in batches that draw about this many samples."""
 
 
-class Tree(NamedTuple):
-    """Per node: its feature (-1 in a leaf) and the first of its two children; its threshold; its mean targets."""
+class Grove(NamedTuple):
+    """Trees side by side, each from its root on.
 
+    Per node: its feature (-1 in a leaf) and the first of its two children, counted from the root; its threshold; its
+    mean targets.
+    """
+
+    roots: Ints
     links: Ints
     thresholds: Floats
     means: Floats
 
-    def predict(self, values: Floats) -> Floats:
-        return self.means[_leaves(self.links, self.thresholds, _as_layer(values))]
+    def add_votes(self, values: Floats, voting: Bools, sums: Floats) -> None:
+        """``voting`` is trees x samples."""
+        _add_votes(*self, values, voting, sums)
 
 
 class Forest(NamedTuple):
     """``out_of_bag`` is each training sample's mean over the trees that did not draw it; NaN if all did."""
 
-    trees: list[Tree]
+    groves: list[Grove]
     out_of_bag: Floats
 
     def predict(self, values: Floats) -> Floats:
         values, total = _as_layer(values), np.zeros((values.shape[1], self.out_of_bag.shape[1]))
-        for tree in self.trees:
-            total += tree.predict(values)
-        return total / len(self.trees)
+        for grove in self.groves:
+            grove.add_votes(values, np.ones((len(grove.roots), len(total)), dtype=bool), total)
+        return total / sum(len(grove.roots) for grove in self.groves)
 
 
 def grow_forest(
@@ -47,17 +55,27 @@ def grow_forest(
     values, targets, n = _as_layer(values), np.array(targets, dtype=np.float64, order="C"), len(targets)
     order = np.argsort(values, axis=1).astype(np.uint32)
     ranks = np.argsort(order, axis=1).astype(np.uint32)
-    grown, sums, counts = [], np.zeros_like(targets), np.zeros((n, 1))
-    for _ in range(trees):
-        drawn = np.bincount(rng.integers(n, size=n), minlength=n)
-        room = Tree(np.empty((2 * n, 2), np.int64), np.empty(2 * n), np.empty((2 * n, targets.shape[1])))
-        members, seed = np.flatnonzero(drawn), int(rng.integers(2**62))
-        nodes = _grow(values, order, ranks, targets, drawn.astype(float), members, candidates, node_size, seed, *room)
-        grown.append(tree := Tree(room.links[:nodes].copy(), room.thresholds[:nodes].copy(), room.means[:nodes].copy()))
-        counts += (absent := (drawn == 0)[:, None])
-        sums += absent * tree.predict(values)
+    groves, sums, counts, most = [], np.zeros_like(targets), np.zeros(n), max(GROVE_DRAWS // n, 1)
+    for start in range(0, trees, most):
+        drawn, seeds = _bootstrap(min(most, trees - start), n, rng)
+        size = 2 * drawn.size
+        links, thresholds, means = np.empty((size, 2), np.int64), np.empty(size), np.empty((size, targets.shape[1]))
+        edges = _grow_grove(
+            values, order, ranks, targets, drawn, candidates, node_size, seeds, links, thresholds, means
+        )
+        used = slice(edges[-1])
+        groves.append(Grove(edges[:-1], links[used].copy(), thresholds[used].copy(), means[used].copy()))
+        groves[-1].add_votes(values, absent := drawn == 0, sums)
+        counts += absent.sum(axis=0)
     with np.errstate(invalid="ignore"):
-        return Forest(grown, sums / counts)
+        return Forest(groves, sums / counts[:, None])
+
+
+def _bootstrap(trees: int, n: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    """Per tree, how often it draws each sample, and the seed for its choice of features."""
+    draws = rng.integers(np.append(np.full(n, n), 2**62), size=(trees, n + 1))
+    cells = draws[:, :n] + n * np.arange(trees)[:, None]
+    return np.bincount(cells.ravel(), minlength=trees * n).reshape(trees, n).astype(float), draws[:, n].copy()
 
 
 def _as_layer(values: Floats) -> Floats:
@@ -65,6 +83,34 @@ def _as_layer(values: Floats) -> Floats:
     view = np.ascontiguousarray(values, dtype=np.float64).view()
     view.flags.writeable = False
     return view
+
+
+@kernel
+def _grow_grove(
+    values: Floats,
+    order: Ints,
+    ranks: Ints,
+    targets: Floats,
+    drawn: Floats,
+    candidates: int,
+    node_size: int,
+    seeds: Ints,
+    links: Ints,
+    thresholds: Floats,
+    means: Floats,
+) -> Ints:
+    """Returns where each tree starts, and where the last one ends."""
+    edges, members = np.zeros(len(seeds) + 1, np.int64), np.empty(len(targets), np.int64)
+    for tree in range(len(seeds)):
+        count, root = 0, edges[tree]
+        for sample in range(len(members)):
+            members[count] = sample
+            count += drawn[tree, sample] > 0
+        edges[tree + 1] = root + _grow(
+            values, order, ranks, targets, drawn[tree], members[:count], candidates, node_size, seeds[tree],
+            links[root:], thresholds[root:], means[root:],
+        )  # fmt: skip
+    return edges
 
 
 @kernel
@@ -84,7 +130,7 @@ def _grow(
 ) -> int:
     """A node's samples are put in a feature's order by setting the bits of their ranks, which needs no sorting."""
     (p, n), columns = values.shape, targets.shape[1]
-    spans, pool = np.empty((len(links), 2), np.int64), np.arange(p)
+    spans, pool = np.empty((2 * n, 2), np.int64), np.arange(p)
     bits, left, deviations = np.zeros(n // 64 + 1, np.uint64), np.empty(columns), np.empty((n, columns))
     spans[0, 0], spans[0, 1], nodes, node, state, one = 0, len(members), 1, -1, np.uint64(seed), np.uint64(1)
     while node + 1 < nodes:
@@ -146,11 +192,14 @@ def _centre(own: Ints, targets: Floats, drawn: Floats, mean: Floats, deviations:
 
 
 @kernel
-def _leaves(links: Ints, thresholds: Floats, values: Floats) -> Ints:
-    leaves = np.empty(values.shape[1], np.int64)
-    for sample in range(len(leaves)):
-        node = 0
-        while links[node, 0] >= 0:
-            node = links[node, 1] + (1 if values[links[node, 0], sample] > thresholds[node] else 0)
-        leaves[sample] = node
-    return leaves
+def _add_votes(
+    roots: Ints, links: Ints, thresholds: Floats, means: Floats, values: Floats, voting: Bools, sums: Floats
+) -> None:
+    for tree, root in enumerate(roots):
+        for sample in range(len(sums)):
+            if voting[tree, sample]:
+                node = root
+                while links[node, 0] >= 0:
+                    node = root + links[node, 1] + (1 if values[links[node, 0], sample] > thresholds[node] else 0)
+                for c in range(sums.shape[1]):
+                    sums[sample, c] += means[node, c]

@@ -36,7 +36,9 @@ class Ball(NamedTuple):
 def squared_distances(points: Floats, others: Floats) -> Iterator[Floats]:
     """Blocks of rows of the matrix points x others. For counts the products are exact."""
     norms, scaled = (others * others).sum(axis=1), -2 * others.T
-    for block in np.array_split(points, len(points) * len(others) // 2**16 + 1):
+    rows = 2**16 // len(others) + 1
+    for start in range(0, max(len(points), 1), rows):
+        block = points[start : start + rows]
         yield np.maximum(block @ scaled + norms + (block * block).sum(axis=1, keepdims=True), 0.0)
 
 

@@ -34,22 +34,22 @@ def choose_gamma(controls: Floats, grid: Floats, nu: float, target: float, rng: 
     wide grid needs no fit at all.
     """
     wanted, isolation = target * len(controls), _rejected_beyond(controls, nu)
-    best, best_miss = float(grid[0]), np.inf
+    best, best_miss, folds = float(grid[0]), np.inf, np.array_split(np.arange(len(controls)), FOLDS)
     for gamma, seed in zip(grid.tolist(), rng.integers(2**63, size=len(grid)), strict=True):
         certain = (isolation < gamma) | (gamma == 0)
         rejected = np.count_nonzero(certain)
         if gamma > 0 and rejected - wanted < best_miss:
             order = np.random.default_rng(seed).permutation(len(controls))
-            for fold in np.array_split(np.arange(len(controls)), FOLDS):
-                ball, doubtful = (
-                    fit_ball(controls[np.delete(order, fold)], gamma, nu),
-                    order[fold][~certain[order[fold]]],
-                )
+            for fold in folds:
+                ball = fit_ball(controls.take(np.delete(order, fold), axis=0), gamma, nu)
+                doubtful = order[fold][~certain[order[fold]]]
                 rejected += np.count_nonzero(ball.kernel_sum(controls[doubtful]) <= ball.rho)
                 if rejected - wanted >= best_miss:
                     break
         if abs(rejected - wanted) < best_miss:
             best, best_miss = gamma, abs(rejected - wanted)
+        if best_miss <= abs(round(wanted) - wanted):  # no count comes nearer
+            break
     return best
 
 
