@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that ``--help`` and ``list`` start at once."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -39,7 +41,16 @@ app.command()(services.coordinator)
 app.command()(services.worker)
 
 
+def _spare_the_collector() -> None:
+    """Importing numba and pandas makes many objects that last, and searching them for cycles takes a third of a short
+    command. Services run for long, and keep Python's settings."""
+    if sys.argv[1:2] not in (["gateway"], ["coordinator"], ["worker"]):
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _spare_the_collector()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
