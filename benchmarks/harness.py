@@ -1,5 +1,6 @@
 """What a benchmark file declares. ``benchmarks/cases/<task>.py`` lists its cases in ``CASES``."""
 
+import resource
 import subprocess
 import tempfile
 import time
@@ -62,13 +63,18 @@ def simulator(input: Input, quoted: float | None = None) -> Case:
     return Case(input.source, input, call=lambda _: input.make(), quoted=quoted)
 
 
+def cpu_clock() -> float:
+    """Of this process and the children that it has waited for."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def cpu_seconds(work: Callable[[], object], budget: float = 0.5) -> float:
     """The median CPU time of up to five calls, stopping once ``budget`` seconds are spent."""
     times: list[float] = []
     while len(times) < 5 and sum(times) < budget:
-        start = time.process_time()
+        start = cpu_clock()
         work()
-        times.append(time.process_time() - start)
+        times.append(cpu_clock() - start)
     return sorted(times)[len(times) // 2]
 
 

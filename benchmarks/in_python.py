@@ -9,6 +9,12 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
+import numba
+from harness import Unavailable, cpu_clock, cpu_seconds
+
+from crossdesign import stopwatch
+from crossdesign.engine.direct import run_method
+
 Cells = dict[str, Any]
 LONG_SECONDS = 3.0
 """A call that takes longer is not repeated: loading the compiled code is then a small part of it."""
@@ -37,14 +43,13 @@ def _answer(measure: Callable[[str], Cells], key: str, sender: Connection) -> No
 
 
 def _case(key: str) -> Any:
+    """The case files load kernels, which must wait until the process has chosen its cache."""
     from suite import cases
 
     return cases(key.partition(" | ")[0])[key]
 
 
 def _work(key: str) -> Callable[[], object]:
-    from crossdesign.engine.direct import run_method
-
     case = _case(key)
     data = case.input.make()
     given = case.prepare(data) if case.prepare else data
@@ -52,16 +57,12 @@ def _work(key: str) -> Callable[[], object]:
 
 
 def _once(work: Callable[[], object]) -> float:
-    start = time.process_time()
+    start = cpu_clock()
     work()
-    return time.process_time() - start
+    return cpu_clock() - start
 
 
 def warm(key: str) -> Cells:
-    from harness import cpu_seconds
-
-    from crossdesign import stopwatch
-
     work, start = _work(key), (stopwatch.now(), time.monotonic())
     seconds = _once(work)
     compiling = (time.monotonic() - start[1]) - (stopwatch.now() - start[0])
@@ -71,8 +72,6 @@ def warm(key: str) -> Cells:
 
 
 def first_call(key: str) -> Cells:
-    import numba
-
     with tempfile.TemporaryDirectory() as empty:
         os.environ["NUMBA_CACHE_DIR"] = empty
         numba.core.config.reload_config()
@@ -80,8 +79,6 @@ def first_call(key: str) -> Cells:
 
 
 def peers(key: str) -> Cells:
-    from harness import Unavailable
-
     case, found = _case(key), {}
     data = case.input.make()
     for name, peer in case.peers.items():

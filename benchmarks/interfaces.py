@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 import psutil
-from harness import Case, Input
+from harness import Case, Input, cpu_clock
 
 import crossdesign
 from crossdesign.formats.writing import write_folder
@@ -38,9 +37,9 @@ class Interfaces(ExitStack):
         else:
             words, params = ["apply", case.name, self._data(case.input), "--out", self._folder / "out.tsv"], case.params
         words += [f"--param={name}={json.dumps(value)}" for name, value in params.items()]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        before = cpu_clock()
         subprocess.run([*COMMAND, *words], check=True, stdout=subprocess.DEVNULL, timeout=self._timeout)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        return cpu_clock() - before
 
     def http(self, case: Case) -> float:
         """The client and all services, from the upload to the downloaded report. The method's worker is new."""

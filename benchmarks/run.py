@@ -28,6 +28,7 @@ def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", default=GROUPS, help=f"of {', '.join(GROUPS)}")
     parser.add_argument("-k", nargs="+", default=[""], metavar="TEXT", help="cases whose name or input has this")
+    parser.add_argument("--without", nargs="+", default=[], metavar="TEXT", help="but not those with this")
     parser.add_argument("--size", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--columns", nargs="*", choices=COLUMNS, default=COLUMNS, help="none: only write the page")
     parser.add_argument("--missing", action="store_true", help="keep the cells that have a measurement")
@@ -58,7 +59,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Interfaces(Path(folder), chosen.timeout) as interfaces:
         for group in chosen.groups:
             for key, columns in columns_of(found := cases(group)).items():
-                if found[key].input.size not in chosen.size or not any(text in key for text in chosen.k):
+                named = any(text in key for text in chosen.k) and not any(text in key for text in chosen.without)
+                if not named or found[key].input.size not in chosen.size:
                     continue
                 for column, measure in measures(key, found[key], interfaces, chosen.timeout).items():
                     known = chosen.missing and column in record.read().get(key, ())

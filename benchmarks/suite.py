@@ -2,7 +2,7 @@
 
 import importlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -22,8 +22,8 @@ JUDGED = {
     "classification": ("dlda", ("classification",)),
     "integration": ("layer_ttest", ("discrimination", "gene_sets", "recovery")),
     "microarray": ("ttest", ("discovery", "general", "list_overlap", "selection")),
-    "mixture": ("csmr_steady", ("regression",)),
-    "subtyping": ("spectral", ("clustering", "consistency", "survival")),
+    "mixture": ("csmr_steady", ("consistency", "regression")),
+    "subtyping": ("spectral", ("clustering", "survival")),
 }
 """Per task, a quick method, and the families of criteria that are timed on its output."""
 
@@ -64,11 +64,16 @@ def _defaults(task: str) -> Iterator[Case]:
             yield from (_from_folder(source, input) for input in inputs[:2])
     method, families = JUDGED.get(task, ("", ()))
     for criterion in registry.installed(Criterion).values():
-        if _family(criterion) in families and criterion.name not in others | {"consistency"}:
-            prepare = partial(_runs, method, criterion)
-            yield from (
-                Case(criterion.name, one, prepare=prepare, call=partial(_score, criterion)) for one in inputs[1:]
-            )
+        if _family(criterion) in families and criterion.name not in others:
+            yield from (judging(criterion.name, method, input) for input in inputs[1:])
+
+
+def judging(name: str, method: str, input: Input, change: Callable[[Dataset], Dataset] = replace) -> Case:
+    """A criterion with its default parameters, on a method's output."""
+    criterion = registry.find(Criterion, name)
+    return Case(
+        name, input, prepare=lambda data: _runs(method, criterion, change(data)), call=partial(_score, criterion)
+    )
 
 
 def _family(component: Source | Criterion) -> str:

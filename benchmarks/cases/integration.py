@@ -1,12 +1,18 @@
 """The integration methods, their simulator and their criteria."""
 
+import tempfile
 import warnings
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from harness import Case, Input, cpu_seconds, simulator
+from suite import judging
 
 from crossdesign.contracts.case import Case as Run
 from crossdesign.contracts.outputs import Ranking
+from crossdesign.engine.direct import make_data
+from crossdesign.formats.writing import write_folder
 from crossdesign_evaluator.criteria.discrimination import WardParams
 from crossdesign_evaluator.criteria.discrimination.ward import accuracy
 from crossdesign_runner.methods.integration.core.layers import standardise
@@ -34,7 +40,23 @@ def ward(data):
     return accuracy(Run(Ranking(selected=data.feature_column("is_signal")), data), WardParams(samples="training"), None)
 
 
+def with_gene_sets(data):
+    """The expression layer with 5,000 random sets and 10 signatures of 50 genes."""
+    rng, layer = np.random.default_rng(0), data.layers["expression"]
+    with tempfile.TemporaryDirectory() as folder:
+        write_folder(replace(data, layers={"expression": replace(layer, columns={})}), Path(folder))
+        for name, count in {"sets": 5000, "signatures": 10}.items():
+            lines = ("\t".join([f"set{at}", "", *rng.choice(layer.features, 50)]) for at in range(count))
+            Path(folder, f"{name}.gmt").write_text("\n".join(lines))
+        return make_data("annotated_folder", path=folder)
+
+
 CASES = [
+    *(
+        judging(name, "layer_ttest", input, with_gene_sets)
+        for name in ("enriched_sets", "signature_overlap")
+        for input in (USUAL, LARGE)
+    ),
     Case("scca", SMALL, {"grid": (0.1, 0.6, 250)}),
     Case("scca", USUAL, {"grid": (0.1, 0.6, 250)}, quoted=50),
     Case("scca", LARGE, {"grid": (0.01, 0.4, 400), "iterations": 100}, quoted=720),
