@@ -15,7 +15,7 @@ def findings(results: Results) -> list[str]:
     rows = rows[(rows["data_from"] == rows["competitors_from"]) & (rows["data_from"] == rows["criteria_from"])]
     rows = rows[rows["rank_mean"].notna() & (rows["out_of"] > 1)]
     sentences = [
-        " ".join(filter(None, [_standing(method, own), _certainty(own), _optimism(results, method)]))
+        " ".join(filter(None, [_standing(method, own), _certainty(results, own), _optimism(results, method)]))
         for method, own in list(rows.groupby("method", sort=False))[:MOST_SUBJECTS]
     ]
     if not (results.plan.study.cross and sentences):
@@ -41,8 +41,10 @@ def _standing(method: str, rows: pd.DataFrame) -> str:
     return f"{method} ranks {' and '.join(phrases)}."
 
 
-def _certainty(rows: pd.DataFrame) -> str:
+def _certainty(results: Results, rows: pd.DataFrame) -> str:
     first, clear = (rows["rank_max"] == 1).sum(), rows["clear_winner"].sum()
+    if first and not clear and all(1 < setting.repetitions < 6 for setting in results.plan.settings):
+        return "It takes six repetitions to tell a first place from chance."
     if first < 2:
         return f"Its first place is {'beyond' if clear else 'within'} chance." if first else ""
     count = "all" if clear == first else str(clear) if clear else "none"

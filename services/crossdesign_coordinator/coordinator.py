@@ -97,7 +97,10 @@ class Coordinator:
             submission = records.submission(name)
             catalogue = AnnouncedCatalogue(submission.cards | self._board.cards(), records.store)
             plan = make_plan(submission.study, catalogue, self._settings.most_runs)
-        except (InputError, Missing) as error:
+        except (RedisError, StoreUnavailable):
+            raise
+        except Exception as error:  # one study that cannot be planned must not hold up the others
+            log.warning("not planned: %s", error, extra={"study": name}, exc_info=not isinstance(error, InputError))
             return records.end(status.model_copy(update={"state": "failed", "message": str(error)}))
         study = StudyRun(plan, records.store, catalogue.report_version, name=name, retry_failed=submission.retry_failed)
         cached = study.runs_cached if status.state == "queued" else status.runs_cached

@@ -7,6 +7,7 @@ import httpx
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 
 import crossdesign
 from stack import TOKEN, probe_study, until
@@ -64,6 +65,14 @@ def test_from_signing_in_to_the_report(served, browser, tmp_path):
     find("#report").click()
     assert "mbcdeg2" in find(".findings").text
     assert "<i>livers/pdeg=0.05" in browser.execute_script("return document.body.textContent")
+    rows = "#explorer tbody tr"
+    everywhere = find(rows).text
+    Select(find("#explorer [name=data]")).select_by_visible_text("osabe2021: pdeg=0.05")
+    assert everywhere.endswith("of 24")
+    assert find(rows).text.endswith("of 4")
+    leader = find(f"{rows} label").text
+    find(f"{rows} input").click()
+    assert find(f"{rows} label").text != leader
     assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
 
 
