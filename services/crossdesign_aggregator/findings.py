@@ -71,6 +71,10 @@ def _winner(results: Results, design: str) -> str:
             scored = rows.dropna(subset="estimate").head(6).itertuples()
             values = (f"{one.criterion} {one.estimate:.3g} ± {one.mcse:.2g}".removesuffix(" ± nan") for one in scored)
             return f"Under {design}, {rows['method'].iloc[0]} has {', '.join(values) or 'no score'}."
+        if rows["method"].nunique() == 1 and len(scored_rows := rows.dropna(subset="estimate")):
+            ranges = scored_rows.groupby("criterion", sort=False)["estimate"].agg(["min", "max"]).head(6).itertuples()
+            spans = ", ".join(f"{one.Index} from {one.min:.3g} to {one.max:.3g}" for one in ranges)
+            return f"Over the settings of {design}, {rows['method'].iloc[0]} has {spans}."
         return f"Under {design} there are no two methods to rank."
     if len(verdicts) == 1:
         (verdict,) = verdicts
