@@ -56,7 +56,7 @@ def _defaults(task: str) -> Iterator[Case]:
     inputs.sort(key=lambda input: ("small", "usual", "large").index(input.size))
     methods = {case.name for case in declared(task) if not case.call}
     for method in registry.installed(Method).values():
-        if method.task == task and method.name not in methods:
+        if method.task == task and method.name not in methods and not method.name.startswith("r_"):
             yield from (Case(method.name, input) for input in inputs)
     others = {case.name.partition(",")[0] for case in declared(task) if case.call}
     for source in registry.installed(Source).values():

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from crossdesign.api.single import apply, simulate
     from crossdesign.api.studies import cross, dry_run, run
     from crossdesign.errors import CrossdesignError, NotApplicable
-    from crossdesign.plugins.own.marks import criterion, method, simulator
+    from crossdesign.marks import criterion, method, simulator
 
 _ADDRESSES = {
-    "method": "plugins.own.marks:method",
-    "simulator": "plugins.own.marks:simulator",
-    "criterion": "plugins.own.marks:criterion",
+    "method": "marks:method",
+    "simulator": "marks:simulator",
+    "criterion": "marks:criterion",
     "NotApplicable": "errors:NotApplicable",
     "new_method": "api.authoring:new_method",
     "check_method": "api.authoring:check_method",

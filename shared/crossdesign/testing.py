@@ -100,7 +100,11 @@ def output(subject: Subject) -> None:
 def same_seed(subject: Subject) -> None:
     """It repeats under the same seed, and under any seed unless it is declared random."""
     again = subject.run(subject.data, seed=1 if subject.method.random else 2)
-    when = "under the same seed" if subject.method.random else "with the seed, but it is not declared random"
+    when = (
+        "under the same seed"
+        if subject.method.random
+        else "with the seed, but it is not declared random (the option 'random')"
+    )
     _agree(_views(subject.output), _views(again), 0, when)
 
 

@@ -1,4 +1,4 @@
-"""An R file from ``new-method`` as a worker of the running stack. ``docker/build-example`` makes its image beforehand."""
+"""An R file from ``new-method`` as a worker of the running stack. ``docker/build-example`` makes its image."""
 
 import os
 import re

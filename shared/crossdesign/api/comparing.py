@@ -12,6 +12,7 @@ from crossdesign.errors import InputError, unknown
 from crossdesign.formats.writing import write_table
 from crossdesign.plugins import Method, registry
 from crossdesign.plugins.own.r_packages import PREFIX
+from crossdesign.plugins.own.routine import Adapter
 
 LEVEL = 0.05
 _KEYS = ("feature", "layer", "sample")
@@ -35,7 +36,8 @@ def compare(
     if not against and method not in originals:
         raise InputError(f"There is {unknown('R original of', method, originals)} Name another method with --against.")
     against = against or originals[method]
-    libraries = registry.code_of(registry.find(Method, against)).libraries
+    other = registry.find(Method, against)
+    libraries = (other.run.routine.code() if isinstance(other.run, Adapter) else registry.code_of(other)).libraries
     theirs, ours = (apply(name, data, params=params, **options) for name in (against, method))
     shared = [name for name in ours if name in theirs and name not in _KEYS]
     if not shared:
@@ -45,8 +47,8 @@ def compare(
         calls = (table["adjusted_p_value"] <= LEVEL for table in (ours, theirs))
         rows.append({"quantity": f"called at {LEVEL:g}", **_agreement("selected", *calls)})
     if out is not None:
-        other = theirs.drop(columns=list(_KEYS), errors="ignore").add_prefix(f"{Path(against).stem}:")
-        write_table(ours.join(other), Path(out))
+        beside = theirs.drop(columns=list(_KEYS), errors="ignore").add_prefix(f"{Path(against).stem}:")
+        write_table(ours.join(beside), Path(out))
     table = pd.DataFrame(rows)
     table.attrs = ours.attrs | {"methods": (method, against), "libraries": libraries}
     return table

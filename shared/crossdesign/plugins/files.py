@@ -3,22 +3,26 @@
 import importlib.util
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from crossdesign.errors import InputError
+from crossdesign.marks import Marked, is_estimator, mark_of
 from crossdesign.plugins.declarations import Component
-from crossdesign.plugins.fingerprint import closure
-from crossdesign.plugins.own.marks import Marked, is_estimator, mark_of
+from crossdesign.plugins.fingerprint import _importable, closure
+from crossdesign.plugins.own.routine import Adapter
 
 C = TypeVar("C", bound=Component)
 _FILE = re.compile(r"(.*\.(?:py|R|r|sh|jl|pl))(?::([\w.]+))?", re.DOTALL)
-_folders: set[str] = set()
-"""The folders that loading a file added to the import path."""
+_folders: list[str] = []
+"""The folders of the files that were loaded, the latest first."""
+_contents: dict[Path, bytes] = {}
+"""Their helpers, as they were then."""
 
 
 def is_file(name: str) -> bool:
@@ -39,6 +43,7 @@ def declared_in(module: ModuleType, origin: Path | None = None) -> Iterator[Comp
 
 def from_file(kind: type[C], name: str) -> C:
     found = [component for component in components_in(name, kind.kind) if isinstance(component, kind)]
+    found = [component for component in found if component.name == Path(name).stem] or found
     if len(found) != 1:
         advice = f" Choose one as {Path(name).name}:{found[0].name}." if found else ""
         raise InputError(f"{name} must declare one {kind.kind}, but it declares {len(found)}.{advice}")
@@ -57,13 +62,32 @@ def components_in(name: str, kind: str = "method") -> list[Component]:
     launch, options = scripts.header(path)
     if path.suffix != ".py" or launch.interpreter:
         found = [scripts.from_script(path, kind, chosen)]
+    elif launch.environment or launch.params:
+        raise InputError(f"{path.name}: 'environment' needs an 'interpreter', and 'params' is for programs.")
     else:
         module = _executed(path)
         if found := list(declared_in(module, path)):
             found = [one for one in found if chosen in (None, one.name)]
         else:
             found = [_undeclared(module, path, chosen or launch.function, Marked(None, launch.kind or kind, options))]
+        found = [_with_own_helpers(component, path) for component in found]
     return [replace(component, module=str(path)) for component in found]
+
+
+def _with_own_helpers(component: C, path: Path) -> C:
+    """A function may import its helper only when it is called, by which time another file may have been loaded."""
+
+    def entering(function: Callable[..., Any], *arguments: Any) -> Any:
+        if _folders and _folders[0] != str(path.parent):
+            _forget_helpers(path)
+        return function(*arguments)
+
+    run = component.run
+    if isinstance(run, Adapter):
+        run = replace(run, routine=replace(run.routine, call=partial(entering, run.routine.call)))
+    elif callable(run):
+        run = partial(entering, run)
+    return replace(component, run=run)
 
 
 def _undeclared(module: ModuleType, path: Path, chosen: str | None, marked: Marked) -> Component:
@@ -92,24 +116,31 @@ def _executed(path: Path) -> ModuleType:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} could not be loaded: {type(error).__name__}: {error}") from None
+    _contents.update({file: file.read_bytes() for file in _helpers(path).values()})
     return module
 
 
 def _forget_helpers(path: Path) -> None:
-    """The modules beside a file are read afresh: they may have changed, or share a name with another file's."""
-    if str(path.parent) not in sys.path or str(path.parent) in _folders:
-        _folders.add(str(path.parent))
-        others = [folder for folder in sys.path if folder != str(path.parent)]
-        first = next((at for at, folder in enumerate(others) if folder in _folders), len(others))
-        sys.path[:] = [*others[:first], str(path.parent), *others[first:]]
-    for name, file in closure([path]).files.items():
+    """A file's helpers are read afresh: they may have changed, or share a name with another file's."""
+    folder = str(path.parent)
+    _folders[:] = dict.fromkeys([folder, *_folders])
+    others = [one for one in sys.path if one != folder]
+    first = next((at for at, one in enumerate(others) if one in _folders), len(others))
+    place = min(first, sys.path.index(folder)) if folder in sys.path else first
+    sys.path[:] = [*others[:place], folder, *others[place:]]
+    helpers = _helpers(path)
+    edited = any(_contents.get(file, content := file.read_bytes()) != content for file in helpers.values())
+    for name, file in helpers.items():
         top = path.parent / name.partition(".")[0]
-        if (
-            file != path
-            and not name.startswith("crossdesign")
-            and (file.is_relative_to(top) or file == top.with_suffix(".py"))
-        ):
+        if edited or file.is_relative_to(top) or file == top.with_suffix(".py"):
             sys.modules.pop(name, None)
             with suppress(OSError):  # compiled code misses an edit within a second that keeps the size
                 Path(importlib.util.cache_from_source(str(file))).unlink()
+
+
+def _helpers(path: Path) -> dict[str, Path]:
+    """The user's own modules that a file imports. It may have changed the import path, so none is remembered."""
     importlib.invalidate_caches()
+    _importable.cache_clear()
+    files = closure([path]).files.items()
+    return {name: file for name, file in files if file != path and not name.startswith("crossdesign")}

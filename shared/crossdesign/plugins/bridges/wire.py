@@ -126,7 +126,9 @@ def read(file: IO[bytes], function: Callable[..., Any] | None = None) -> Any:
         array = np.array(file.read(whole()).decode(errors="replace").split("\0")[:-1], dtype=np.str_)
     else:
         array = np.frombuffer(file.read(8 * int(np.prod(shape))), "<f8")
-        if kind != REAL and not np.isnan(array).any():
+        if (missing := np.isnan(array)).any():
+            array = np.where(missing, np.nan, array)  # R's NA is a signalling NaN, which numpy warns of
+        elif kind != REAL:
             array = array.astype(bool if kind == FLAG else np.int64)
     array, names = array.reshape(shape, order="F"), tuple(read(file) for _ in shape)
     return Named(array, names) if any(one is not None for one in names) else array if shape else array.item()

@@ -16,7 +16,7 @@ from typing import Any
 import platformdirs
 
 from crossdesign.errors import InputError
-from crossdesign.plugins.own.marks import Marked, is_estimator, mark_of
+from crossdesign.marks import Marked, is_estimator, mark_of
 from crossdesign.plugins.own.python import declared, name_of
 from crossdesign.store.backends import write_atomically
 

@@ -12,9 +12,9 @@ from typing import Any
 from pydantic import JsonValue
 
 from crossdesign.errors import InputError
+from crossdesign.marks import Marked, is_estimator
 from crossdesign.plugins.declarations import Component
 from crossdesign.plugins.fingerprint import closure
-from crossdesign.plugins.own.marks import Marked, is_estimator
 from crossdesign.plugins.own.routine import Argument, Routine, component, is_plain
 
 

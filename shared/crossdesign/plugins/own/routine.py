@@ -126,8 +126,10 @@ def component(kind: str, routine: Routine, given: Mapping[str, Any]) -> Componen
     run = Adapter(kind, routine, inputs, files=files)
     if isinstance(options, CriterionOptions):
         traits.pop("random", None)
-        return Criterion(run=run, **{"reads": _reads(inputs)} | traits)
-    return Source(run=run, **{"random": True} | traits)
+        traits.setdefault("reads", _reads(inputs))
+        return Criterion(run=run, **traits)
+    traits.setdefault("random", True)
+    return Source(run=run, **traits)
 
 
 def _is_input(name: str, one: Argument) -> bool:

@@ -1,0 +1,52 @@
+"""The tutorials, run as they are written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from crossdesign.plugins import Method, registry
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def follow(page):
+    """A block that names a file is saved as that file, and a shell block is run."""
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, file, text in re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE):
+        if file:
+            Path(file).write_text(text)
+        elif language == "sh":
+            done = subprocess.run(["bash", "-ec", text], env=environment, capture_output=True, text=True, check=False)
+            assert not done.returncode, text + done.stdout + done.stderr
+
+
+def ranks(folder):
+    summary = pd.read_csv(f"{folder}/summary.csv")
+    assert not summary["failures"].any()
+    return summary.groupby("method")["rank"].mean().dropna()
+
+
+def test_evaluate_my_new_method():
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    follow(DOCS / "tutorials/new-method.md")
+    assert set(ranks("results").index) == {"mine", "mbcdeg1", "mbcdeg2", "edger_ql", "deseq2", "tcc"}
+    assert {"mine[prior=0.5]", "mine[prior=5]", "in_python"} <= set(ranks("wider").index)
+
+
+def test_choose_a_method_for_my_data():
+    follow(DOCS / "tutorials/my-data.md")
+    assert set(ranks("choice").index) == {"edger_ql", "voom", "tcc"}
+    assert pd.read_csv("genes.tsv", sep="\t")["p_value"].notna().sum() > 1500
+
+
+def test_the_table_of_agreement_has_every_method_and_marks_the_reconstructions():
+    rows = [line.split("|") for line in (DOCS / "agreement.md").read_text().splitlines() if line.startswith("| `")]
+    marked = {name: "**Reconstruction" in row[2] for row in rows for name in re.findall(r"`(\w+)`", row[1])}
+    assert marked == {name: method.reconstruction for name, method in registry.installed(Method).items()}
