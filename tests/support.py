@@ -1,6 +1,8 @@
 """Where the tests' inputs lie, and how results are compared with an original's."""
 
+import io
 import os
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -29,3 +31,33 @@ def assert_matches(actual, wanted, *, rtol, atol=0.0):
     actual, wanted = np.asarray(actual, dtype=float), np.asarray(wanted, dtype=float)
     np.testing.assert_array_equal(np.isnan(actual), np.isnan(wanted), err_msg="missing values differ")
     np.testing.assert_allclose(actual, wanted, rtol=rtol, atol=atol)
+
+
+def workbook(rows, last=""):
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+    def cell(place, value):
+        text = isinstance(value, str)
+        return (
+            f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
+            if text
+            else f'<c r="{place}"><v>{value}</v></c>'
+        )
+
+    def relation(kind, target):
+        return f'<Relationships><Relationship Id="a" Type="{links}/{kind}" Target="{target}"/></Relationships>'
+
+    body = "".join(
+        f'<row r="{line}">' + "".join(cell(f"{at}{line}", one) for at, one in zip("BCD", row, strict=False)) + "</row>"
+        for line, row in enumerate(rows, 1)
+    )
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        sheets = '<sheets><sheet name="One" sheetId="1" r:id="a"/></sheets>'
+        archive.writestr("xl/workbook.xml", f'<workbook {space} xmlns:r="{links}">{sheets}</workbook>')
+        archive.writestr("_rels/.rels", relation("officeDocument", "xl/workbook.xml"))
+        archive.writestr("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml"))
+        archive.writestr(
+            "xl/worksheets/sheet1.xml", f"<worksheet {space}><sheetData>{body}{last}</sheetData></worksheet>"
+        )
+    return buffer.getvalue()

@@ -1,6 +1,4 @@
 import gzip
-import io
-import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -8,38 +6,9 @@ from hypothesis import strategies as st
 
 from crossdesign.errors import InputError
 from crossdesign.formats.sheets import read_sheet
+from support import workbook
 
 CLEAN = "name,share,size\na,0.5,1200\nb,0.125,7\n"
-
-
-def workbook(rows, last=""):
-    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-
-    def cell(place, value):
-        text = isinstance(value, str)
-        return (
-            f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
-            if text
-            else f'<c r="{place}"><v>{value}</v></c>'
-        )
-
-    def relation(kind, target):
-        return f'<Relationships><Relationship Id="a" Type="{links}/{kind}" Target="{target}"/></Relationships>'
-
-    body = "".join(
-        f'<row r="{line}">' + "".join(cell(f"{at}{line}", one) for at, one in zip("BCD", row, strict=False)) + "</row>"
-        for line, row in enumerate(rows, 1)
-    )
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        sheets = '<sheets><sheet name="One" sheetId="1" r:id="a"/></sheets>'
-        archive.writestr("xl/workbook.xml", f'<workbook {space} xmlns:r="{links}">{sheets}</workbook>')
-        archive.writestr("_rels/.rels", relation("officeDocument", "xl/workbook.xml"))
-        archive.writestr("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/sheet1.xml"))
-        archive.writestr(
-            "xl/worksheets/sheet1.xml", f"<worksheet {space}><sheetData>{body}{last}</sheetData></worksheet>"
-        )
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("expected", [(), ("name",)])

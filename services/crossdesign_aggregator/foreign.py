@@ -60,7 +60,9 @@ def _rows(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     if places["method"] is None:
         raise InputError(f"{sheet.name} has no column 'method'; its columns are {', '.join(sheet.header)}.")
     if sheet.remarks:
-        raise InputError(f"{sheet.name}, line {sheet.remarks[0]}: a row with one cell; complete or remove it.")
+        raise InputError(
+            f"{sheet.name}, line {sheet.remarks[0]}: a remark, a total or a lone cell; complete or remove it."
+        )
     rows = pd.DataFrame({"design": "scores", "data": "all", "criterion": "value", "status": "", "line": sheet.lines})
     for name, at in places.items():
         if at is not None and name not in ("value", "seconds"):

@@ -10,6 +10,11 @@ from crossdesign.errors import InputError
 LARGEST_BYTES = 16 << 20
 DEEPEST = 32
 MOST_VALUES = 1_000_000
+_SLIPS = {
+    rb"^```": "Remove the lines with ``` that came with copying.",
+    rb"^ *\t": "Indent with spaces, not tabs.",
+    rb"\xc2\xa0": "Replace its no-break spaces with plain ones.",
+}
 
 
 class _Loader(yaml.CSafeLoader):
@@ -41,7 +46,8 @@ def parse_document(raw: bytes, name: str) -> Any:
         return yaml.load(raw, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{name}{line}: not valid YAML or JSON: {error.problem}.") from None
+        hint = next((f" {advice}" for mark, advice in _SLIPS.items() if re.search(mark, raw, re.MULTILINE)), "")
+        raise InputError(f"{name}{line}: not valid YAML or JSON: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, KeyError) as error:
         raise InputError(f"{name}: not valid YAML or JSON in UTF-8: {str(error).splitlines()[0]}.") from None
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from crossdesign.contracts.arrays import Floats, Ints
 from crossdesign.contracts.data import Dataset, Layer
 from crossdesign.errors import InputError, unknown
 from crossdesign.formats import samples as sheets
@@ -36,7 +37,7 @@ def read_folder(
         layer: read_table(own[0], known) if len(own) == 1 else side_by_side(own, path.resolve().name)
         for layer, own in files.layers.items()
     }
-    patients = {
+    patients: dict[str, Sheet] = {
         role: sheets.open_sheet(files.sheets[role])
         for role in ("survival", "clinical")
         if role in files.sheets and not sheet
@@ -112,7 +113,7 @@ def _upright(table: Table, in_rows: bool | None, group: str | None) -> Table:
     """With samples in columns. Where no sheet shows that they are in rows, the table's own names must."""
     if in_rows is None:
         describes_samples = {key_of(group or "group"), *GROUPS, *OUTCOMES} & set(map(key_of, table.texts))
-        lists_features = key_of(table.corner) in set(FEATURE_IDS) - {"id", "name"}
+        lists_features = key_of(table.corner) in set(FEATURE_IDS) - {"id", "name", "index"}
         is_wide = key_of(table.corner) in SAMPLE_IDS and len(table.columns) > len(table.rows)
         in_rows = not (table.sheet or lists_features or _are_barcodes(table.columns)) and bool(
             describes_samples or is_wide or _are_barcodes(table.rows)
@@ -158,13 +159,21 @@ def _by_sample(tables: dict[str, Table], sheet: Sheet, at: int, title: str | Non
         if changed := [f"{one} as {name}" for one, name in zip(table.columns, names[rows], strict=True) if one != name]:
             notes.append(f"{table.name}: matched {len(changed)} samples by a looser spelling, such as {changed[0]}.")
         order = np.argsort(rows)
-        values = table.values if (np.diff(rows) > 0).all() else table.values.take(order, axis=1)
+        values = table.values if (np.diff(rows) > 0).all() else _in_order(table.values, order)
         layers[layer] = Layer(values, np.array(table.rows), names[rows[order]])
         used.update(rows.tolist())
     if absent := [name for row, name in enumerate(names) if row not in used and name]:
         notes.append(f"{sheet.name}: left out {listed(absent)}, which no table has.")
     columns = sheets.typed_columns(sheets.taken(sheet, sorted(used), [at]), title)
     return Dataset(layers, names[sorted(used)], columns, {"reading": notes})
+
+
+def _in_order(values: Floats, order: Ints) -> Floats:
+    """Some rows at a time, so that a table that was turned is not copied twice."""
+    ordered = np.empty(values.shape)
+    for start in range(0, len(values), 256):
+        ordered[start : start + 256] = values[start : start + 256].take(order, axis=1)
+    return ordered
 
 
 def _by_patient(tables: Mapping[str, Table], patients: Mapping[str, Sheet], title: str | None) -> Dataset:

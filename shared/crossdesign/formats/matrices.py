@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
 from crossdesign.contracts.arrays import Floats
 from crossdesign.errors import InputError
@@ -37,7 +39,7 @@ MOST_VALUES = 1_000_000_000
 MOST_LINES = 20_000_000
 LONGEST_LINE = 32 << 20
 LONGEST_NAME = 1000
-BLOCK = 8 << 20
+BLOCK = 4 << 20
 HEAD_CELLS = 20_000
 _NULLS = sorted({spelling for one in MISSING for spelling in (one, one.upper())})
 
@@ -109,9 +111,13 @@ def from_text(
     layout = _layout(sheet, known)
     width = len(next(cells for line, cells in head if line == sheet.lines[0]))
 
+    notes: list[str] = []
+
     def blocks(text: str, above: int) -> Iterator[_Block]:
         while text:
-            following = stream.read(max(BLOCK, min(1000 * width, 16 * BLOCK))) + next_line(stream, name)
+            following = stream.read(max(BLOCK, min(300 * width, 16 * BLOCK))) + next_line(stream, name)
+            if not (following or closing or text.endswith("\n")):
+                notes.append(f"{name} ends without a line break. If it was cut short, its last number may be wrong.")
             if closing and not following:
                 if not text.rstrip().endswith(closing):
                     raise InputError(f"{name} was cut short: it does not end with '{closing}'.")
@@ -122,7 +128,9 @@ def from_text(
                 raise InputError(f"{name} has more than {MOST_LINES:,} lines.")
 
     table = _joined(blocks(text.split("\n", header_line - above)[-1], header_line), layout)
+    pa.default_memory_pool().release_unused()
     _check_thousands(table)
+    table.notes += notes
     return table
 
 
@@ -204,8 +212,8 @@ def _layout(head: Sheet, known: Known) -> _Layout:
     }
     names = (*vocabulary.FEATURE_IDS, *vocabulary.SAMPLE_IDS)
     first = used[0]
-    titled = [at for at in used[1:] if keys[at] in names]
-    if numbers_rows(head.columns[first]) and keys[first] not in names:
+    titled = sorted((at for at in used[1:] if keys[at] in names), key=lambda at: numbers_rows(head.columns[at]))
+    if numbers_rows(head.columns[first]) and (keys[first] == "index" or keys[first] not in names):
         others = [at for at in used[1:2] if at in worded and keys[at] not in vocabulary.ANNOTATIONS]
         first = next(iter(titled + others), first)
     elif keys[first] in vocabulary.POSITIONS or (keys[first] and keys[first] not in names and first not in worded):
@@ -239,9 +247,6 @@ def numbers_rows(cells: Sequence[str]) -> bool:
 
 def _plain(text: str, layout: _Layout, width: int, marks: Collection[str]) -> _Block | None:
     """The block, if every row is whole and every number plain."""
-    import pyarrow as pa
-    from pyarrow import csv
-
     if len(marks) > 1 or width < len(layout.header) or ('"' in text and f'{layout.separator} "' in text):
         return None
     types = dict.fromkeys(range(width), pa.null())
@@ -274,11 +279,11 @@ def _by_cell(rows: Iterable[Row], layout: _Layout) -> _Block:
     for line, cells in rows:
         if cells[:width] == header or cells == header[1:]:
             continue
-        is_sentence = filled(cells) == 1 and " " in (lone := max(cells)) and "\n" not in lone
+        is_sentence = filled(cells) == 1 and (" " in (lone := max(cells)) or lone[:3] == "```") and "\n" not in lone
         if is_sentence or (cells[0].startswith("#") and not (len(cells) >= width and is_number(cells[width - 1]))):
             remarks.append(line)
         elif len(cells) < width and key_of(cells[0]).rstrip(":") not in SUMMARIES:
-            cause = "A quotation mark is not closed" if "\n" in cells[-1] else "Was the file cut short?"
+            cause = "A quotation mark is not closed." if "\n" in cells[-1] else "Was the file cut short?"
             raise InputError(f"{name}, line {line}: the header has {width} cells, but this row {len(cells)}. {cause}")
         elif any(cells[width:]) or any(cells[at] for at in empty if at < len(cells)):
             raise InputError(f"{name}, line {line}: this row has more cells than the header has names.")
@@ -297,20 +302,21 @@ def _numbers(sheet: Sheet, layout: _Layout) -> Floats:
 def _joined(blocks: Iterable[_Block], layout: _Layout) -> Table:
     """One table, without the rows that are no measurements."""
     name, header = layout.name, layout.header
-    pieces, remarks, summaries = list[Floats](), list[int](), list[str]()
+    values, remarks, summaries = np.empty((0, len(layout.values))), list[int](), list[str]()
     texts: list[list[str]] = [[] for _ in layout.texts]
     for block in blocks:
-        names, empty = block.texts[0], np.isnan(block.values).all(axis=1).tolist()
-        kept = [
-            not (_is_summary(one) or (none and (not one or " " in one or one[0] == "#")))
-            for one, none in zip(names, empty, strict=True)
-        ]
+        names, empty = block.texts[0], np.flatnonzero(np.isnan(block.values).all(axis=1))
+        kept = [not _is_summary(one) for one in names]
+        for row in empty:
+            kept[row] = kept[row] and names[row][:1] not in ("", "#") and " " not in names[row]
         summaries += [one for one, keep in zip(names, kept, strict=True) if one and not keep]
-        pieces.append(block.values if all(kept) else block.values[kept])
+        check_size(name, (len(values) + len(kept)) * len(layout.values))
+        start = len(values)
+        values.resize((start + sum(kept), len(layout.values)), refcheck=False)  # grows without a second copy
+        values[start:] = block.values if all(kept) else block.values[kept]
         for column, cells in zip(texts, block.texts, strict=True):
             column += itertools.compress(cells, kept)
         remarks += block.remarks
-        check_size(name, len(texts[0]) * len(layout.values))
     rows = texts[0]
     if not rows:
         raise InputError(f"{name} has no rows of numbers below its header.")
@@ -320,7 +326,6 @@ def _joined(blocks: Iterable[_Block], layout: _Layout) -> Table:
     columns = [header[at] for at in layout.values]
     if odd := next((one for one in (*rows, *columns) if len(one) > LONGEST_NAME or "\n" in one), None):
         raise InputError(f"{name}: the name {odd[:40]!r} holds a line break or over {LONGEST_NAME} characters.")
-    values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     others = {header[at]: cells for at, cells in zip(layout.texts[1:], texts[1:], strict=True)}
     notes = [f"{name}: left out the summary rows and remarks {listed(summaries)}."] if summaries else []
     notes += [f"{name}: left out the remarks in line {listed(remarks)}."] if remarks else []
@@ -334,20 +339,16 @@ def _is_summary(name: str) -> bool:
 
 
 def _check_thousands(table: Table) -> None:
-    """Counts saved as 987 and 1.234 parse as small decimals: many are whole, none is below 1, and none reaches 1000."""
+    """Counts saved as 987 and 1.234 parse as decimals: none below 1, none of 1000, and whole ones above any log2."""
     values = table.values
-    if (values[:1000] >= 1000).any() or ((values[:1000] != 0) & (values[:1000] < 1)).any() or (values >= 1000).any():
+    if any((part >= 1000).any() or ((part != 0) & (part < 1)).any() for part in (values[:100], values)):
         return
     broken = values > np.floor(values)
+    if not (broken.any() and (values[~broken] > 32).any()):
+        return
     thousands = values[broken] * 1000
     rounded = thousands.round()
-    if (
-        broken.mean() < 0.9
-        and (rounded % 10).any()
-        and rounded.min() > 1000
-        and np.abs(thousands - rounded).max() < 1e-6
-        and (rounded % 10 > 0).mean() > 0.5
-    ):
+    if np.abs(thousands - rounded).max() < 1e-6 and (rounded % 10 > 0).mean() > 0.5:
         row, column = np.unravel_index(broken.argmax(), broken.shape)
         raise InputError(
             f"{table.name}: {table.rows[row]} in column '{table.columns[column]}' may be {values[row, column]:g} or "

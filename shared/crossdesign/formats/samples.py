@@ -1,6 +1,7 @@
 """What is known about samples: their sheet, its match with a table, and their groups."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -108,7 +109,7 @@ def short_names(names: list[str]) -> list[str]:
 
 def _loose(name: str) -> str:
     """Alike for a name and what R's ``make.names`` or a change of letter case makes of it."""
-    return re.sub(r"^x(?=[\d_])", "", re.sub(r"\W", "_", name.casefold()))
+    return re.sub(r"^x(?=[\d_])", "", re.sub(r"\W", "_", _spelling(name)))
 
 
 def _found(names: list[str], cells: Sequence[str]) -> list[int | None]:
@@ -159,7 +160,7 @@ def rows_in(sheet: Sheet, at: int, table: Table) -> list[int]:
             raise InputError(
                 f"{sheet.name} begins with the sample '{strangers[0]}'; add a header such as sample, group."
             )
-        spare = [cells[row] for row in sorted(set(range(len(cells))) - set(rows)) if cells[row]]
+        spare = sorted({cells[row] for row in set(range(len(cells))) - set(rows)} - {""})
         rest = f"which has {listed(spare, 3)} instead; spell them alike" if spare else "so add or remove them"
         raise InputError(f"Samples of {table.name} ({listed(strangers, 3)}) are not in {sheet.name}, {rest}.")
     found = [row for row in rows if row is not None]
@@ -194,14 +195,16 @@ def with_groups(data: Dataset, title: str | None, reference: str | None) -> tupl
     levels = np.unique(column[~is_missing(column)]).tolist()
     by_case: dict[str, str] = {}
     for level in levels:
-        if (other := by_case.setdefault(level.casefold(), level)) != level and len(level) > 2:
-            raise InputError(f"The groups '{other}' and '{level}' differ only in letter case; spell them alike.")
+        if (other := by_case.setdefault(_spelling(level), level)) != level and len(level) > 2:
+            raise InputError(
+                f"The groups '{other}' and '{level}' differ only in spelling; make them alike or distinct."
+            )
     if reference is None:
         by_key = {key_of(level): level for level in levels}
         reference = next((by_key[key] for key in vocabulary.CONTROLS if key in by_key), None)
         why = "its name suggests a control" if reference else "it is first by name"
-    elif reference.casefold() in by_case:
-        reference, why = reference if reference in levels else by_case[reference.casefold()], "it was asked for"
+    elif _spelling(reference) in by_case:
+        reference, why = reference if reference in levels else by_case[_spelling(reference)], "it was asked for"
     else:
         raise InputError(f"The reference must be a group, but there is {unknown('group', reference, levels)}")
     data = replace(data, columns={**data.columns, "group": column}, reference=reference)
@@ -209,6 +212,10 @@ def with_groups(data: Dataset, title: str | None, reference: str | None) -> tupl
         return data, [f"The column '{title}' is empty, so there are no groups."]
     sizes = listed([f"{level} ({np.sum(column == level)})" for level in levels], 10)
     return data, [f"Groups from '{title}': {sizes}. The reference is {reference or levels[0]}, as {why}."]
+
+
+def _spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _possible_groups(columns: Mapping[str, Array]) -> list[str]:

@@ -58,9 +58,13 @@ def is_number(cell: str) -> bool:
     return bool(_readings(cell))
 
 
+def _trimmed(cell: str) -> str:
+    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell)).strip()
+
+
 def restored(cell: str) -> str:
     """Without the space around it, and without the apostrophe that keeps a spreadsheet from running it."""
-    cell = cell.strip()
+    cell = _trimmed(cell)
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell, 1) else cell
 
 
@@ -199,7 +203,7 @@ def _check_size(size: int, name: str, largest: int) -> None:
 
 
 def cell_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else restored(str(cell))
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else _trimmed(str(cell))
 
 
 def text_rows(text: str, separator: str, above: int = 0) -> Iterator[Row]:
@@ -233,7 +237,9 @@ def workbook_rows(raw: bytes, name: str, keys: set[str], largest: int) -> list[R
         book, first = CalamineWorkbook.from_filelike(io.BytesIO(raw)), list[Row]()
         for title in book.sheet_names:
             cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            rows = [(line, row) for line, own in enumerate(cells, 1) if any(row := list(map(cell_text, own)))]
+            rows = [
+                (line, row) for line, own in enumerate(cells, 1) if any(row := list(map(restored, map(cell_text, own))))
+            ]
             if _named_header(rows[:HEAD_ROWS], keys) is not None:
                 return rows
             first = first or rows

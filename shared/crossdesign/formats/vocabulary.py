@@ -12,7 +12,7 @@ def _words(text: str) -> tuple[str, ...]:
 FEATURE_IDS = _words("""
     feature feature_id gene gene_id geneid genes id id_ref name probe probe_id probeset probeset_id symbol gene_symbol
     gene_name hugo_symbol ensembl ensembl_id ensembl_gene_id entrez entrez_id entrezid entrez_gene_id transcript_id
-    target_id mirna mirna_id
+    target_id mirna mirna_id index
 """)
 SAMPLE_IDS = _words("""
     sample sample_id sampleid sample_name samplename samples barcode bcr_patient_barcode patient_id patientid patient
@@ -24,6 +24,7 @@ ANNOTATIONS = frozenset(
     _words("""
         length gene_length transcript_length effective_length effectivelength eff_length width gc gc_content
         description biotype gene_biotype gene_type basemean logfc log2foldchange pvalue p_value padj fdr
+        age sex gender stage batch replicate fold label target
     """)
 ).union(FEATURE_IDS, SAMPLE_IDS, GROUPS, OUTCOMES, POSITIONS, SUMMARIES)
 """Columns that hold no measurements, even where they hold numbers."""
