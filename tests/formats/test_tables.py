@@ -31,6 +31,7 @@ SAVED = {
     "thousands": "Our counts;;\n\ngene;a1;b1\n007;1,5;1.200\n;;\nNA;0;7\nTotal;1,5;1.207\nMade by me\n",
     "R": '"a1" "b1"\n"007" 1.5 1200\n"NA" 0 7\n',
     "row numbers": '"","gene","a1","b1"\n"1","007",1.5,1200\n"2","NA",0,7\n',
+    "units": "Hybridization REF\ta1\tb1\ngene_id\tcount\tcount\n007\t1.5\t1200\nNA\t0\t7\n",
     "comment": "# made, by, us\n" + CLEAN,
     "annotation": "Geneid\tChr\tLength\t/x/b1.bam\t/x/a1.sorted.bam\n007\t1\t50\t1200\t1.5\nNA\t2\t60\t7\t0\n",
     "summary rows": "gene,a1,b1\nN_unmapped,9,9\n007,1.5,1200\nNA,0,7\n__no_feature,9,9\n",
@@ -97,12 +98,13 @@ def test_data_frames(frame):
         (CLEAN + "1-Mar,1,2\n1-Mar,3,4\n", "turned gene names into dates"),
         (CLEAN + ",1,2\n", "the row after 'NA' has numbers, but no name"),
         ("gene,a,a\ng,1,2\n", "duplicate sample names: a"),
+        ("a,b\n0.5,2\n1.5,4\n", "no column of names"),
         ("g,1,2\nh,3,4\n", "has no header"),
         ("gene,a\ng,1,2\nh,3,4\n", "more cells than the header"),
         ("gene\ta\tb\ng\t987\t1.234\nh\t0\t5\n", "may be 1.234 or 1234"),
         ("gene,a\né,1\n".encode("cp1252"), "CSV UTF-8"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_what_could_be_misread_is_refused(tmp_path, content, words):
     with pytest.raises(InputError, match=words):
@@ -112,6 +114,12 @@ def test_what_could_be_misread_is_refused(tmp_path, content, words):
 def test_log_counts_with_three_decimals_are_not_taken_for_thousands(tmp_path):
     data = read_folder(saved(tmp_path, "gene\ta\tb\ng\t0\t1.585\nh\t2\t10.123\n"))
     assert data.layers["expression"].values.tolist() == [[0, 1.585], [2, 10.123]]
+
+
+@pytest.mark.parametrize("header", ["101\t102", "\t101\t102", "\ta\tb"])
+def test_a_first_row_of_missing_values_is_no_header(tmp_path, header):
+    layer = read_folder(saved(tmp_path, f"{header}\ng\tNA\tNA\nh\t1\t2\n")).layer
+    assert (layer.features.tolist(), layer.samples.tolist()) == (["g", "h"], header.split())
 
 
 def test_many_blocks_keep_values_and_line_numbers(tmp_path, monkeypatch):

@@ -1,14 +1,13 @@
 """Gene sets (GMT), ontologies (OBO) and tables that map features to genes. Each may be gzipped."""
 
 import csv
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossdesign.errors import InputError
+from crossdesign.formats.sheets import decoded, explained, unpacked
 
 LARGEST_BYTES = 1 << 30
 NO_GENE = frozenset({"", "NA", "N/A", "NAN", "NULL", "-", "---", ".", "?"})
@@ -96,16 +95,11 @@ def split_genes(cell: str) -> set[str]:
 
 
 def _lines(path: Path) -> list[str]:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            raw = file.read(LARGEST_BYTES + 1)
-        if len(raw) > LARGEST_BYTES:
-            raise InputError(f"{path.name} is larger than {LARGEST_BYTES >> 30} GB.")
-        return raw.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not text in UTF-8; save it as that.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path.name} cannot be read: {error}.") from None
+    with explained(path.name), path.open("rb") as file:
+        text = decoded(unpacked(file)).read(LARGEST_BYTES + 1)
+    if len(text) > LARGEST_BYTES:
+        raise InputError(f"{path.name} is larger than {LARGEST_BYTES >> 30} GB.")
+    return text.splitlines()
 
 
 def _separator(text: str) -> str:

@@ -26,6 +26,7 @@ from crossdesign.formats.sheets import (
     cell_text,
     filled,
     find_separator,
+    is_blank,
     is_number,
     key_of,
     restored,
@@ -176,6 +177,10 @@ def _used(cells: list[str]) -> int:
     return next(at for at in range(len(cells), 0, -1) if cells[at - 1])
 
 
+def _is_words(cells: list[str]) -> bool:
+    return not any(map(is_number, cells)) and sum(map(is_blank, cells[1:])) <= (len(cells) - 1) / 2
+
+
 def _header(name: str, head: list[Row], separator: str) -> tuple[int, Sheet]:
     """The header's line, below any titles and comments, and the first rows as a sheet."""
     if not head:
@@ -186,12 +191,14 @@ def _header(name: str, head: list[Row], separator: str) -> tuple[int, Sheet]:
     fullest = max((filled(cells) for _, cells in rows if not cells[0].startswith("#")), default=0)
     for at, (_, cells) in enumerate(rows[:-1]):
         below = rows[at + 1][1]
-        above_header = below[0].startswith("#") or not any(map(is_number, below))
+        above_header = below[0].startswith("#") or _is_words(below)
         if filled(cells) >= fullest - 1 and not (above_header and (cells[0][:1] == "#" or filled(cells) < fullest)):
             break
     else:
         raise InputError(f"{name} needs a header that names every column, and rows of numbers below it.")
     line, header = rows[at][0], rows[at][1][: _used(rows[at][1])]
+    if len(rows) > at + 2 and _is_words(units := rows[at + 1][1]) and len(set(units[1:])) == 1 < len(units) - 1:
+        at, line = at + 1, rows[at + 1][0]  # Firehose writes the unit below each name
     body = [row for row in rows[at + 1 :] if not row[1][0].startswith("#")] or rows[at + 1 :]
     longer = sum(_used(cells) == len(header) + 1 for _, cells in body)
     if 2 * longer > len(body) and header[0] and key_of(header[0]) not in vocabulary.FEATURE_IDS:
@@ -218,8 +225,11 @@ def _layout(head: Sheet, known: Known) -> _Layout:
         first = next(iter(titled + others), first)
     elif keys[first] in vocabulary.POSITIONS or (keys[first] and keys[first] not in names and first not in worded):
         first = next(iter(titled), first)
-    if head.header[first] in known.samples and first not in worded:
-        raise InputError(f"{head.name} has no column of feature names: its first is the sample '{head.header[first]}'.")
+    measured = keys[first] not in ("", *names) and any(
+        is_number(one) and not one.isdecimal() for one in head.columns[first]
+    )
+    if first not in worded and (measured or head.header[first] in known.samples):
+        raise InputError(f"{head.name} has no column of names: its first, '{head.header[first]}', holds measurements.")
     no_data = vocabulary.ANNOTATIONS.union(map(key_of, known.texts))
     texts, values = [first], list[int]()
     for at in used:

@@ -162,7 +162,8 @@ def rows_in(sheet: Sheet, at: int, table: Table) -> list[int]:
             )
         spare = sorted({cells[row] for row in set(range(len(cells))) - set(rows)} - {""})
         rest = f"which has {listed(spare, 3)} instead; spell them alike" if spare else "so add or remove them"
-        raise InputError(f"Samples of {table.name} ({listed(strangers, 3)}) are not in {sheet.name}, {rest}.")
+        lone = f" (line {listed(sheet.remarks)} was taken as a remark)" if sheet.remarks else ""
+        raise InputError(f"Samples of {table.name} ({listed(strangers, 3)}) are not in {sheet.name}{lone}, {rest}.")
     found = [row for row in rows if row is not None]
     used = {cells[row] for row in found}
     check_unique([cell for cell in cells if cell in used], "sample", sheet.name)

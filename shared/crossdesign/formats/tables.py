@@ -52,9 +52,10 @@ def read_table(path: Path, known: Known) -> Table:
             return _series_matrix(stream, name)
         if re.fullmatch(r"#1\.[23]\s*", first):
             return _gct(stream, name)
-        if header := _counter_header(first):
-            return _one_sample(from_text(stream, name, Known(), header + first, above=-1))
-        return _one_sample(from_text(stream, name, known, first))
+        second = next_line(stream, name)
+        if header := _counter_header(first, second):
+            return _one_sample(from_text(stream, name, Known(), header + first + second, above=-1))
+        return _one_sample(from_text(stream, name, known, first + second))
 
 
 def table_of(data: Any, name: str, known: Known) -> Table:
@@ -161,9 +162,9 @@ def _gct(stream: TextIO, name: str) -> Table:
     return replace(table, sheet=_own_sheet(name, table.columns, {cells[0]: cells[samples] for cells in known}))
 
 
-def _counter_header(first: str) -> str | None:
+def _counter_header(first: str, second: str) -> str | None:
     """The header that a file of STAR or htseq-count lacks."""
-    cells = _cells(first)
+    cells = _cells(first) if "\t" in first and (not second or first.count("\t") == second.count("\t")) else [""]
     if cells[0] == "N_unmapped" and len(cells) == 4:
         return "\t".join(["feature", *STRANDS]) + "\n"
     is_header = key_of(cells[0]) in ("", *FEATURE_IDS, *SAMPLE_IDS) or cells[0].startswith("#")
