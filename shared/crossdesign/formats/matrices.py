@@ -41,7 +41,7 @@ MOST_LINES = 20_000_000
 LONGEST_LINE = 32 << 20
 LONGEST_NAME = 1000
 BLOCK = 4 << 20
-HEAD_CELLS = 20_000
+HEAD_CELLS = 2000
 _NULLS = sorted({spelling for one in MISSING for spelling in (one, one.upper())})
 
 
