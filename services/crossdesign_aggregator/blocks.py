@@ -6,6 +6,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+MOST_ROWS_OPEN = 8
+"""A longer table of details is better folded."""
+
 
 @dataclass(frozen=True)
 class Heading:

@@ -15,6 +15,7 @@ PALETTE = (
 """Okabe and Ito's colours, then Tol's: all can be told apart with the common kinds of colour blindness."""
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#e3e7ec"
 PAGE_WIDTH = 900
+LETTER_WIDTH = 5
 MOST_PANELS = 48
 WHOLE_NUMBERS = alt.Axis(tickMinStep=1, format="d")
 _CONFIG = {
@@ -79,6 +80,8 @@ def box_panels(scores: pd.DataFrame, methods: Sequence[str], title: str, panel: 
     panels = list(scores[panel].unique()[:MOST_PANELS])
     statistics = box_statistics(scores[scores[panel].isin(panels)], [panel, "method"])
     columns = min(len(panels), 3 if len(panels) % 4 and not len(panels) % 3 else 4)
+    while columns > 1 and panel_width(columns) < LETTER_WIDTH * max(len(str(one)) for one in panels):
+        columns -= 1
     present = statistics.groupby(panel)["method"].agg(frozenset)
     lines = [panels[at : at + columns] for at in range(0, len(panels), columns)]
     low, high = statistics["low"].min(), statistics["high"].max()

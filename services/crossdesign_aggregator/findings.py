@@ -34,7 +34,7 @@ def _standing(method: str, rows: pd.DataFrame) -> str:
         )
         if len(own) == 1:
             phrases.append(f"{own['rank_mean'].iloc[0]:g} of {own['out_of'].iloc[0]} under {where}")
-        elif first or last:
+        elif 3 * max(first, last) >= len(own):
             phrases.append(f"{'first' if first >= last else 'last'} in {max(first, last)} of {len(own)} {unit} {where}")
         else:
             phrases.append(f"{own['rank_mean'].median():g} of {own['out_of'].max()} in the median under {where}")

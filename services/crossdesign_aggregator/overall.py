@@ -83,16 +83,26 @@ class Overall:
 
     @cached_property
     def winner(self) -> str | None:
-        """The leader, if it beats every other method across the data sets, or beyond Monte Carlo error in each."""
+        """The leader, if it beats every other method across the settings, or beyond Monte Carlo error in each."""
         if len(self.table) < 2:
             return None
         leader, shelf = str(self.table["method"].iloc[0]), self.shelf
         if shelf.criterion.pool:
             return leader if leads_in_draws(self._draws[0], len(shelf.cubes)).any() else None
+        if 1 < len(shelf.cubes) < 6:
+            return leader if self._leads_over_repetitions() else None
         if all(cube.winners[cube.criteria[shelf.criterion.label]] == leader for cube in shelf.cubes):
             return leader
         beaten = self.pairs[(self.pairs["better"] == leader) & (self.pairs["p_holm"] < uncertainty.LEVEL)]
         return leader if len(beaten) == min(len(self.table), MOST_METHODS_TESTED) - 1 else None
+
+    def _leads_over_repetitions(self) -> bool:
+        """For settings too few to test across: a paired test of each repetition's standing, averaged over them."""
+        count = min(cube.setting.repetitions for cube in self.shelf.cubes)
+        merits = self.shelf.stacked([np.moveaxis(cube.merits()[..., :count], -1, 0) for cube in self.shelf.cubes])
+        with allowing_gaps():
+            own = np.nanmean(standings(merits), axis=1).T[self.table.index]
+        return bool((uncertainty.lead_p_values((own[0] - own[1:])[None], np.array([False])) < uncertainty.LEVEL).all())
 
     def under_failure_rules(self) -> pd.DataFrame:
         shelf = self.shelf

@@ -48,7 +48,7 @@ def test_identical_methods_rarely_have_a_winner_in_a_setting(aggregate, methods,
     assert np.mean((p_values < uncertainty.LEVEL).sum(axis=1) == methods - 1) <= 0.05
 
 
-@pytest.mark.parametrize(("settings", "methods", "repetitions"), [(1, 2, 20), (12, 2, 1), (8, 4, 6)])
+@pytest.mark.parametrize(("settings", "methods", "repetitions"), [(1, 2, 20), (3, 3, 12), (12, 2, 1), (8, 4, 6)])
 def test_identical_methods_rarely_have_a_winner_in_a_design(settings, methods, repetitions):
     rng = np.random.default_rng(3)
     tables = [table(rng.normal(size=(settings, methods, repetitions)), criterion=f"auc[{n}]") for n in range(200)]
@@ -65,6 +65,13 @@ def test_a_real_lead_is_found_through_shared_noise():
     assert own["clear_winner"].all()
     assert (own["chance_best"] > 0.99).all()
     assert found.overall[0].friedman[0] == pytest.approx(stats.friedmanchisquare(*values.mean(axis=-1).T).pvalue)
+
+
+def test_a_lead_too_small_for_any_one_setting_shows_over_a_few():
+    values = np.random.default_rng(10).normal(size=(5, 2, 40)) + np.array([0.4, 0])[:, None]
+    found = results(table(values), aggregate="mean")
+    assert found.overall[0].winner == "a"
+    assert found.summary["clear_winner"].sum() < 5
 
 
 def test_the_bootstrap_gives_the_medians_and_means_of_its_resamples():

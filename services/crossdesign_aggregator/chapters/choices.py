@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crossdesign_aggregator import charts
-from crossdesign_aggregator.blocks import Block, Explorer, Figure, Heading, Table, Text
+from crossdesign_aggregator.blocks import MOST_ROWS_OPEN, Block, Explorer, Figure, Heading, Table, Text
 from crossdesign_aggregator.multiverse import Multiverse
 from crossdesign_aggregator.ranks import ranks
 from crossdesign_aggregator.results import Results
@@ -27,7 +27,7 @@ def choices(results: Results) -> Iterator[Block]:
         f"{choice} ({len(options)})" for choice, options in multiverse.choices.items() if len(options) > 1
     )
     table = multiverse.table
-    firsts = (table["best rank"] < 2).sum()
+    firsts = (table["first in"] > 0).sum()
     yield Text(
         f"The methods were ranked under {multiverse.size:,} combinations of {varied}. "
         f"{firsts} of the {len(table)} {'comes' if firsts == 1 else 'come'} first in at least one."
@@ -49,7 +49,7 @@ def _ranges(table: pd.DataFrame, results: Results) -> alt.TopLevelMixin:
     axis = alt.X(
         "best:Q",
         title="rank (1 is best)",
-        scale=alt.Scale(zero=False, nice=False, padding=10),
+        scale=alt.Scale(domain=[1, len(order)], nice=False, padding=10),
         axis=charts.WHOLE_NUMBERS,
     )
     width = charts.panel_width(1)
@@ -107,4 +107,5 @@ def parameters(results: Results) -> Iterator[Block]:
         "Mean rank for each value.",
         table.sort_values(keys, kind="stable")[columns].rename(columns={"component": "method"}),
         "sensitivity",
+        folded=len(table) > MOST_ROWS_OPEN,
     )

@@ -26,9 +26,11 @@ def methods_paragraph(results: Results) -> Iterator[Block]:
     plan, study = results.plan, results.plan.study
     designs = [_cited(name, design.references) for name, design in plan.designs.items()]
     methods = {one.call.name: plan.card(one.call).references for _, one in results.planned_methods()}
-    criteria = [
-        f"{label} ({one.aggregate} over repetitions)" for label, one in results.criteria().items() if one.primary
-    ]
+    criteria: dict[str, list[str]] = {}
+    for label, one in results.criteria().items():
+        if one.primary:
+            criteria.setdefault(one.aggregate, []).append(label)
+    ranked = [f"the {aggregate} over the repetitions of {listed(labels)}" for aggregate, labels in criteria.items()]
     failed = results.scores[
         results.scores["failed"].gt(0) | results.scores["status"].isin(["error", "timeout", "out_of_memory"])
     ]
@@ -39,11 +41,11 @@ def methods_paragraph(results: Results) -> Iterator[Block]:
         f"and seed {study.seed}.",
         "Each method of interest was evaluated under every design, and with the data, the competitors and the criteria "
         "swapped separately (Nießl et al., cross-design validation)." * study.cross,
-        f"There were {len(plan.settings)} data settings with {span(one.repetitions for one in plan.settings)} "
-        "repetitions each, and all methods of a setting were given the same data.",
+        f"The number of data settings was {len(plan.settings)}, and that of repetitions per setting "
+        f"{span(one.repetitions for one in plan.settings)}; all methods of a setting were given the same data.",
         f"Repetitions were added until each Monte Carlo standard error was at most {study.precision}, or up to "
         f"{study.most_repetitions}." * bool(study.precision),
-        f"Methods were ranked by {listed(criteria)}.",
+        f"Methods were ranked by {', and by '.join(ranked)}.",
         f"{failures:,} runs failed; a failure was ranked as the worst value possible."
         if failures
         else "No run failed.",

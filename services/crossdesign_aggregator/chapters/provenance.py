@@ -37,22 +37,24 @@ def _libraries(plan: Plan) -> dict[str, str]:
 def caveats(results: Results) -> list[str]:
     """What a reader must know before trusting a rank."""
     plan = results.plan
-    notes = [f"{name}: {note}" for name, design in plan.designs.items() for note in design.notes]
+    notes = [f"{name}: " * (len(plan.designs) > 1) + note for name, one in plan.designs.items() for note in one.notes]
     notes += results.reading
     told: dict[str, dict[str, None]] = {}
     for setting, method in results.planned_methods():
         card = plan.card(method.call)
         public = TASKS[plan.designs[setting.design].task].sees
-        for known in (*card.needs, *(f"{fact} (as {name})" for name, fact in method.given.items())):
+        for known in (*card.needs, *method.given.values()):
             if known not in public:
                 told.setdefault(known, {})[method.label] = None
     for known, methods in told.items():
         notes.append(f"Part of the truth, {known}, is handed to {', '.join(methods)} and to no other method.")
     calls = [call for setting in plan.settings for call in setting.calls]
+    bugs: dict[str, dict[str, None]] = {}
     for call in calls:
         for name, effect in plan.card(call).bugs(call.params).items():
-            notes.append(f"{call.name} repeats a bug of its original ({name}={call.params[name]}): {effect}")
-    if any(plan.card(call).bugs(call.params) for call in calls):
+            bugs.setdefault(f"{name}={call.params[name]}): {effect}", {})[call.name] = None
+    notes += [f"A bug of the original is repeated by {', '.join(names)} ({what}" for what, names in bugs.items()]
+    if bugs:
         notes.append("Add --fix-bugs to the same command to see the ranking without those bugs.")
     if plan.study.fix_bugs:
         notes.append("The originals' bugs that a design asks for are fixed here, so ranks may differ from its paper's.")

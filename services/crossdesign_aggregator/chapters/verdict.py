@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from crossdesign_aggregator import charts
-from crossdesign_aggregator.blocks import Block, Figure, Heading, Table, Text
+from crossdesign_aggregator.blocks import MOST_ROWS_OPEN, Block, Figure, Heading, Table, Text
 from crossdesign_aggregator.results import Results
 
 MOST_CRITERIA_DRAWN = 9
@@ -38,7 +38,7 @@ def verdict(results: Results) -> Iterator[Block]:
         ],
         columns=["data of", "criterion", "winner", "settings", "Friedman p", "methods in that test"],
     )
-    yield Table("A winner must beat every other method across the settings, or beyond chance in each of them.", tests)
+    yield Table("A winner must beat every other method in paired tests.", tests, folded=len(tests) > MOST_ROWS_OPEN)
     yield Table("Mean ranks and the chance of being best.", table, "overall", folded=True)
     pairs = pd.concat([one.pairs for one in verdicts])
     if not pairs.empty:
@@ -58,7 +58,7 @@ def _rank_intervals(rows: pd.DataFrame, results: Results) -> alt.FacetChart:
     axis = alt.X(
         "low:Q",
         title="mean rank (1 is best)",
-        scale=alt.Scale(zero=False, nice=False, padding=10),
+        scale=alt.Scale(domain=[1, len(order)], nice=False, padding=10),
         axis=alt.Axis(tickCount=5),
     )
     columns = min(len(criteria), 3)

@@ -17,7 +17,7 @@ def estimates(results: Results, labels: Sequence[str], *tags: str) -> pd.DataFra
     settings = results.settings.reindex(columns=["design", "data", "dataset", *tags]).dropna(subset=list(tags))
     settings["dataset"] = settings["dataset"].astype(object).where(settings["dataset"].notna(), settings["design"])
     rows = results.summary[results.summary["criterion"].isin(labels)].dropna(subset="estimate")
-    return rows.merge(settings, on=["design", "data"])
+    return rows[[*KEYS, "estimate", "mcse", "rank"]].merge(settings, on=["design", "data"])
 
 
 def curves(

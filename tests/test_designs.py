@@ -1,0 +1,27 @@
+"""Every built-in design runs at one repetition, on its task's example in place of data that would be downloaded."""
+
+import pytest
+
+import crossdesign
+from crossdesign.contracts.jobs import FAILURES
+from crossdesign.designs import design_files, named_design
+from crossdesign.formats.writing import write_folder
+from crossdesign.testing import example
+
+SIMULATED = {"zhou2021": "study?,de=0.5", "osabe2021": "pdeg=0.25,p1=1", "zhang2022": "K=2, P=100, M0=5,*"}
+
+
+@pytest.mark.parametrize("name", design_files())
+def test_a_design_runs_from_its_data_to_its_report(name, tmp_path):
+    design = named_design(name)
+    study = {"repetitions": 1, "restarts": min(design.restarts, 3)}
+    if name in SIMULATED:
+        study["settings"] = [SIMULATED[name], "study3,n=2", "study5,n=2"]
+    else:
+        study["data"] = [tmp_path / "first", tmp_path / "second"][: 1 + (name == "yang2014-between")]
+        for folder in study["data"]:
+            write_folder(example(design.task), folder)
+        study["settings"] = [setting for _, setting, *_ in crossdesign.dry_run(name, **study).settings[:2]]
+    scores = crossdesign.run(name, workers=1, **study).scores
+    assert not scores["status"].isin(FAILURES).any()
+    assert set(scores.loc[scores["status"] == "ok", "method"]) == set(scores["method"])
