@@ -79,10 +79,14 @@ def test_errors_name_the_field(served, study, field, words):
 
 def test_a_study_names_no_code_path_or_address(served, tmp_path):
     (code := tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (script := tmp_path / "mine.R").write_text(f"file.create({str(tmp_path / 'ran')!r})")
     (design := tmp_path / "design.yaml").write_text(yaml.safe_dump(probe_study(0)["designs"][0]))
     crossdesign.simulate("tcc", params={"genes": 20}, out=tmp_path / "data")
     for change in (
         {"methods": [str(code)]},
+        {"methods": [f"{code}:name"]},
+        {"methods": [str(script)]},
+        {"data": [str(script)]},
         {"only": [str(code)]},
         {"criteria": [str(code)]},
         {"data": [str(code)]},
