@@ -1,9 +1,11 @@
 import gzip
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import httpx
 import pandas as pd
@@ -12,6 +14,7 @@ import yaml
 
 import crossdesign
 from stack import COMMAND, TOKEN, probe_study
+from support import REFERENCE
 
 
 @pytest.fixture(scope="module")
@@ -145,3 +148,18 @@ def test_no_generated_request_gives_a_server_error(served, done, tmp_path):
     finished = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     assert "generated" in finished.stdout
+
+
+def test_the_manuals_curl_commands(served, tmp_path):
+    (tmp_path / "livers.zip").write_bytes(zipped({"counts.tsv": "feature\ta\ng\t1\n"}))
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(probe_study(seed=5, repetitions=1)))
+    studies = pd.read_csv(next((REFERENCE / "classification/meta-singular").glob("*.tsv*")), sep="\t")
+    studies.assign(year=2000, doi="none").to_csv(tmp_path / "studies.csv", index=False)
+    root = Path(__file__).parents[2]
+    text = "".join(page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")]).replace("\\\n", "")
+    shown = re.findall(r"^curl .*", text, flags=re.M)
+    assert len(shown) >= 3
+    for command in shown:
+        local = command.replace("http://127.0.0.1:8000", served.url).replace("curl ", "curl --fail-with-body ")
+        assert served.url in local
+        subprocess.run(local, shell=True, cwd=tmp_path, env=served.environment, check=True)
