@@ -47,8 +47,8 @@ def _certainty(results: Results, rows: pd.DataFrame) -> str:
         return "It takes six repetitions to tell a first place from chance."
     if first < 2:
         return f"Its first place is {'beyond' if clear else 'within'} chance." if first else ""
-    count = "all" if clear == first else str(clear) if clear else "none"
-    return f"Of its {first} first places in all, {count} can be told from chance."
+    count = "each" if clear == first else f"{clear or 'none'} of them"
+    return f"It has {first} first places in all, {count} beyond chance."
 
 
 def _optimism(results: Results, method: str) -> str:
