@@ -15,6 +15,7 @@ x-environment: &environment
 
 x-service: &service
   build: *build
+  pull_policy: never
   environment: *environment
   restart: unless-stopped
   init: true

@@ -17,7 +17,7 @@ import crossdesign
 from crossdesign.formats.writing import write_folder
 from crossdesign.testing import example
 from crossdesign_gateway.cli import app
-from support import REFERENCE
+from support import REFERENCE, workbook
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -45,9 +45,8 @@ def supply(arguments, task):
     if arguments[0] == "meta":
         table = pd.read_csv(next((REFERENCE / "classification/meta-singular").glob("*.tsv*")), sep="\t")
         table = table.rename(columns={"study": "paper"}).assign(year=1, doi="x") if "paper" in arguments else table
-        table.to_excel(arguments[1], index=False) if arguments[1].endswith("xlsx") else table.to_csv(
-            arguments[1], index=False
-        )
+        rows = [list(table), *table.to_numpy().tolist()]
+        Path(arguments[1]).write_bytes(workbook(rows) if "xlsx" in arguments[1] else table.to_csv(index=False).encode())
     if arguments[0] == "analyze":
         Path("scores.csv").write_text("method,data,auc\nmine,a,0.9\nother,a,0.8\nmine,b,0.7\nother,b,0.6\n")
     if arguments[0] == "archive":

@@ -96,7 +96,7 @@ class Coordinator:
         try:
             submission = records.submission(name)
             catalogue = AnnouncedCatalogue(submission.cards | self._board.cards(), records.store)
-            plan = make_plan(submission.study, catalogue, self._settings.most_runs)
+            plan = make_plan(submission.study, catalogue)
         except (RedisError, StoreUnavailable):
             raise
         except Exception as error:  # one study that cannot be planned must not hold up the others

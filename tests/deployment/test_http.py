@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -150,6 +151,7 @@ def test_no_generated_request_gives_a_server_error(served, done, tmp_path):
     assert "generated" in finished.stdout
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 def test_the_manuals_curl_commands(served, tmp_path):
     (tmp_path / "livers.zip").write_bytes(zipped({"counts.tsv": "feature\ta\ng\t1\n"}))
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(probe_study(seed=5, repetitions=1)))
