@@ -2,6 +2,7 @@
 
 import io
 import os
+import string
 import zipfile
 from pathlib import Path
 
@@ -49,7 +50,9 @@ def workbook(rows, last=""):
         return f'<Relationships><Relationship Id="a" Type="{links}/{kind}" Target="{target}"/></Relationships>'
 
     body = "".join(
-        f'<row r="{line}">' + "".join(cell(f"{at}{line}", one) for at, one in zip("BCD", row, strict=False)) + "</row>"
+        f'<row r="{line}">'
+        + "".join(cell(f"{at}{line}", one) for at, one in zip(string.ascii_uppercase[1:], row, strict=False))
+        + "</row>"
         for line, row in enumerate(rows, 1)
     )
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
