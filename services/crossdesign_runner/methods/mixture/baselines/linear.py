@@ -17,6 +17,8 @@ from crossdesign_runner.methods.mixture.core.model import Problem
 Solver = Callable[[Floats, Floats, Floats], Floats]
 """Standardised features, a centred response and lambdas in; lambdas x slopes out."""
 RIDGE_GRID_FACTOR = 1000
+WELL_POSED = 1e-10
+"""A single ridge above this share of the trace needs no eigenvectors."""
 
 
 def lasso(data: Dataset, params: PenalisedParams, rng: np.random.Generator) -> Fit:
@@ -36,8 +38,13 @@ def lasso_slopes(z: Floats, y: Floats, lambdas: Floats) -> Floats:
 def ridge_slopes(z: Floats, y: Floats, lambdas: Floats) -> Floats:
     """glmnet scales the response to variance 1, which divides a ridge's lambda by its standard deviation."""
     ridges, wide = len(y) * lambdas[:, None] / (y.std() or 1.0), len(z) > len(y)
-    values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
-    solved: Floats = ((y if wide else z @ y) @ vectors / (values + ridges)) @ vectors.T
+    gram, right = (z.T @ z, y) if wide else (z @ z.T, z @ y)
+    solved: Floats
+    if len(lambdas) == 1 and ridges[0, 0] > WELL_POSED * gram.trace():
+        solved = np.linalg.solve(gram + ridges * np.eye(len(gram)), right)[None]
+    else:
+        values, vectors = np.linalg.eigh(gram)
+        solved = (right @ vectors / (values + ridges)) @ vectors.T
     return solved @ z.T if wide else solved
 
 
@@ -46,8 +53,9 @@ def errors_in_folds(problem: Problem, solver: Solver, lambdas: Floats, folds: In
     squares = np.zeros(len(lambdas))
     for fold in np.unique(folds):
         test = folds == fold
-        (z, centre, scale), y = standardise(problem.x[:, ~test]), problem.y[~test]
-        predicted = y.mean() + solver(z, y - y.mean(), lambdas) / scale @ (problem.x[:, test] - centre[:, None])
+        (z, centre, scale), y = standardise(problem.x.compress(~test, axis=1)), problem.y[~test]
+        held_out = (problem.x.compress(test, axis=1) - centre[:, None]) / scale[:, None]
+        predicted = y.mean() + solver(z, y - y.mean(), lambdas) @ held_out
         squares += ((predicted - problem.y[test]) ** 2).sum(axis=1)
     return squares / len(folds)
 
