@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import record
 
+from crossdesign.store import Store
+
 IDLE = Path(__file__).with_name("idle")
 RUNS_A_REPETITION = 100
 # At its exit, the command notes its own peak memory, which leaves out its workers.
@@ -38,7 +40,7 @@ ROWS = {
     "planning": ("Planning 1,000,000 runs (`--dry-run`)", "s", 5),
     "million": ("1,000,000 runs", "ms a run", 1),
     "scheduler": ("The scheduler's peak memory in those", "MB", 500),
-    "report": ("Analysis and report of their 1,000,000 scores", "s", 30),
+    "report": ("A study's analysis and report of 1,000,000 scores (100,000 runs, 10 criteria)", "s", 30),
     "report_page": ("Its page", "MB", 10),
     "analyze": ("`crossdesign analyze` on 1,000,000 scores (100 data sets, 10 methods, 5 criteria)", "s", 30),
     "analyze_page": ("Its page", "MB", 10),
@@ -63,9 +65,9 @@ class Folder(NamedTuple):
     def crossdesign(self, *words: str | Path) -> float:
         return self.cpu_seconds(sys.executable, "-c", COMMAND, *words)
 
-    def study(self, runs: int, *more: str) -> float:
+    def study(self, runs: int, *more: str, design: str = "design.yaml") -> float:
         repetitions = f"--repetitions={runs // RUNS_A_REPETITION}"
-        return self.crossdesign("run", IDLE / "design.yaml", repetitions, "--workers=1", "--out=out", *more)
+        return self.crossdesign("run", IDLE / design, repetitions, "--workers=1", "--out=out", *more)
 
     @property
     def page_mb(self) -> float:
@@ -90,8 +92,13 @@ def million(folder: Folder) -> Figures:
     yield "planning", folder.study(1_000_000, "--dry-run")
     yield "million", folder.study(1_000_000) / 1000
     yield "scheduler", int((folder.path / "peak").read_text()) / 1024
-    shutil.rmtree(folder.path / "store" / "reports")
-    yield "report", folder.study(1_000_000)
+
+
+def report(folder: Folder) -> Figures:
+    """The study is repeated without its stored report, which leaves the aggregator's work alone."""
+    folder.study(100_000, design="ten_criteria.yaml")
+    Store(folder.path / "store").remove("reports")
+    yield "report", folder.study(100_000, design="ten_criteria.yaml")
     yield "report_page", folder.page_mb
 
 
@@ -110,7 +117,7 @@ def benchopt(folder: Folder) -> Figures:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start, thousand, hundred_thousand, million, analyze, benchopt)}
+    parts = {part.__name__: part for part in (start, thousand, hundred_thousand, million, report, analyze, benchopt)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"of {', '.join(parts)}")
     for part in parser.parse_args().parts:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +16,7 @@ import crossdesign
 from crossdesign.formats.writing import write_folder
 from crossdesign.plugins import Method, registry
 from crossdesign.plugins.catalogue import plugin_of
+from crossdesign.store import Store
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from stack import COMMAND, CORE, TOKEN, Stack
@@ -54,11 +54,11 @@ class Interfaces(ExitStack):
 
     def _study(self, stack: Stack, case: Case, data: Path) -> float:
         for cached in ("bases", "runs", "scores", "reports"):
-            shutil.rmtree(stack.folder / "store" / cached, ignore_errors=True)
+            Store(stack.folder / "store").remove(cached)
         design = {
             "task": registry.find(Method, case.name).task,
             "data": [{"name": "mine", "source": {"use": "folder", "params": {"path": str(data)}}}],
-            "methods": [{"use": case.name, "params": dict(case.params)}],
+            "methods": [{"use": case.name, "params": json.loads(json.dumps(case.params))}],
             "criteria": ["seconds"],
             "repetitions": 1,
         }

@@ -1,10 +1,14 @@
 """A criterion that passes a number on."""
 
-from crossdesign.plugins import Criterion
+from crossdesign.plugins import Criterion, Params
+
+
+class Power(Params):
+    power: int = 1
 
 
 def run(case, params, rng):
-    return case.output.score[0]
+    return case.output.score[0] ** params.power
 
 
-CRITERION = Criterion(name="idle", run=run, reads=("ranking",), direction="higher")
+CRITERION = Criterion(name="idle", run=run, params=Power, reads=("ranking",), direction="higher")
