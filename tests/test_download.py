@@ -5,7 +5,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from crossdesign.engine.planner.calls import Resolver
 from crossdesign.errors import InputError
+from crossdesign.plugins.catalogue import Catalogue
 from crossdesign_simulator.sources.download import fetch
 
 CHECKSUM = f"sha256:{hashlib.sha256(b'data').hexdigest()}"
@@ -28,7 +30,7 @@ def site(tmp_path, monkeypatch):
 def test_a_file_is_downloaded_once(site, tmp_path, checksum):
     assert fetch(f"{site}/a.txt", checksum).read_bytes() == b"data"
     (tmp_path / "a.txt").unlink()
-    assert fetch(f"{site}/a.txt", checksum) == tmp_path / "cache" / "a.txt"
+    assert fetch(f"{site}/a.txt", checksum).read_bytes() == b"data"
 
 
 def test_a_mirror_replaces_the_origin(site, monkeypatch):
@@ -52,3 +54,26 @@ def test_a_wrong_download_is_dropped_and_a_wrong_cached_file_is_left_alone(site,
     with pytest.raises(InputError, match="not the expected file"):
         fetch(f"{site}/a.txt", CHECKSUM)
     assert (tmp_path / "cache" / "a.txt").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("source", "params", "name"),
+    [
+        ("rappoport_cohort", {"cohort": "COAD"}, "colon.zip"),
+        ("nguyen_cohort", {"cohort": "KIRC"}, "nguyen2019/KIRC.RData"),
+        ("alon", {}, "colonCA.rda"),
+    ],
+)
+def test_a_file_put_in_the_cache_counts_by_content_and_a_download_changes_no_key(site, tmp_path, source, params, name):
+    def key():
+        return Resolver(Catalogue(), False).call("source", source, params, "").key
+
+    keys, path = [key()], tmp_path / "cache" / name
+    fetch(f"{site}/a.txt", name="colon.zip")
+    assert [key()] == keys
+    path.parent.mkdir(exist_ok=True)
+    for content in (b"one", b"two", b"one"):
+        path.write_bytes(content)
+        keys.append(key())
+    assert len(set(keys)) == 3
+    assert keys[1] == keys[3]

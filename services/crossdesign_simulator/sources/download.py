@@ -14,11 +14,14 @@ def fetch(url: str, checksum: str | None = None, *, name: str | None = None) -> 
     """The cached file ``name`` (by default the last part of ``url``), downloaded if it is not there.
 
     ``checksum`` is ``sha256:<hex>`` or ``md5:<hex>``. If ``CROSSDESIGN_MIRROR`` is set, the file comes from
-    ``<mirror>/<name>`` instead. A cached file is never replaced: the user may have put it there.
+    ``<mirror>/<name>`` instead. A cached file is never replaced: the user may have put it there. A download
+    without a checksum lies in the subfolder ``unchecked``, so that it is not taken for such a file.
     """
     name = name or PurePosixPath(urlsplit(url).path).name
     path = cache_folder() / name
     advice = f"Get {name} from {url} and put it in {path.parent}, or set CROSSDESIGN_MIRROR to a server that has it."
+    if not checksum and not path.is_file():
+        path = cache_folder() / "unchecked" / name
     if path.is_file():
         if not pooch.hashes.hash_matches(path, checksum):
             raise InputError(f"{path} is not the expected file: its checksum is not {checksum}. {advice}")

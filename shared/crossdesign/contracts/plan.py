@@ -62,7 +62,7 @@ class Card(Contract):
 
 
 class Call(Contract):
-    """A component with all its parameters. ``hashes`` has the content of the parameters that name files."""
+    """A component with all its parameters. ``hashes`` has the content of the files that it reads."""
 
     kind: Kind
     use: str

@@ -33,4 +33,4 @@ def params_of(call: Call, store: Store) -> dict[str, Any]:
     def local(value: Any) -> Any:
         return [local(item) for item in value] if isinstance(value, list) else value and local_path(store, value)
 
-    return call.params | {name: local(call.params.get(name)) for name in call.hashes}
+    return call.params | {name: local(call.params[name]) for name in call.hashes.keys() & call.params.keys()}

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from crossdesign.cache import cache_folder
 from crossdesign.contracts.base import validated
 from crossdesign.contracts.plan import Card
 from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
@@ -76,9 +77,19 @@ class Catalogue:
         return validated(self._find(kind, use)[0].params, params, place).model_dump(mode="json", by_alias=True)
 
     def content_hash(self, path: str) -> str:
+        return self._hash(path)
+
+    def _hash(self, path: str) -> str:
         if path not in self._hashes:
             self._hashes[path] = content_hash(Path(path))
         return self._hashes[path]
+
+    def hash_in_cache(self, source: str, params: dict[str, Any]) -> str | None:
+        """Of the files that the user has put in the download cache for a source, if there are any."""
+        found = registry.installed(Source).get(source)
+        paths = [cache_folder() / name for name in found.in_cache(params)] if found and found.in_cache else []
+        hashes = [self._hash(str(path)) for path in paths if path.is_file()]
+        return digest(hashes) if hashes else None
 
     @cached_property
     def report_version(self) -> str:

@@ -1,7 +1,7 @@
 """The light half of a plugin: its name, parameters and field, with a pointer to the code that does the work."""
 
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
@@ -69,6 +69,8 @@ class Source(Component):
     kind: ClassVar[Kind] = "source"
     random: bool
     examples: Mapping[TaskName, Mapping[str, Any]] = field(default_factory=dict)
+    in_cache: Callable[[Mapping[str, Any]], Iterable[str]] | None = None
+    """From its parameters, the files that users may put in the download cache. Their content joins the key."""
 
 
 @dataclass(frozen=True, kw_only=True)

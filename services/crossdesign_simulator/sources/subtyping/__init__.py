@@ -8,6 +8,15 @@ from crossdesign.plugins import DataPath, Params, Reference, Source, Step
 
 Omic = Literal["expression", "methylation", "mirna"]
 Share = Annotated[float, Field(ge=0, lt=1)]
+ARCHIVES = {
+    "LAML": "aml", "BRCA": "breast", "COAD": "colon", "GBM": "gbm", "KIRC": "kidney",
+    "LIHC": "liver", "LUSC": "lung", "SKCM": "melanoma", "OV": "ovarian", "SARC": "sarcoma",
+}  # fmt: skip
+WORKSPACES = "nguyen2019"
+
+
+def workspace_names(cohort: str) -> tuple[str, str]:
+    return f"{cohort}.RData", f"{cohort}/{cohort}_ProcessedData.RData"
 
 
 class CohortParams(Params):
@@ -110,9 +119,10 @@ STEPS = tuple(
 SOURCES = (
     Source(
         name="rappoport_cohort",
-        summary="One of the ten TCGA cohorts of Rappoport and Shamir's benchmark, by download",
+        summary="One of the ten TCGA cohorts of Rappoport and Shamir's benchmark (download)",
         run=f"{__name__}.benchmark:load",
         params=BenchmarkParams,
+        in_cache=lambda params: [] if params["path"] else [f"{ARCHIVES[params['cohort']]}.zip"],
         random=False,
         references=(
             Reference(
@@ -128,6 +138,9 @@ SOURCES = (
         summary="A TCGA cohort of Nguyen et al., from its RData file",
         run=f"{__name__}.workspace:load",
         params=WorkspaceParams,
+        in_cache=lambda params: (
+            [] if params["path"] else [f"{WORKSPACES}/{one}" for one in workspace_names(params["cohort"])]
+        ),
         random=False,
     ),
     Source(

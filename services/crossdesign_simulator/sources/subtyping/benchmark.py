@@ -14,14 +14,10 @@ from crossdesign.contracts.data import Dataset
 from crossdesign.errors import InputError
 from crossdesign.formats.tcga import cohort, read_layer, read_patients, survival_columns
 from crossdesign_simulator.sources.download import fetch
-from crossdesign_simulator.sources.subtyping import BenchmarkParams
+from crossdesign_simulator.sources.subtyping import ARCHIVES, BenchmarkParams
 
 T = TypeVar("T")
 ADDRESS = "https://acgt.cs.tau.ac.il/multi_omic_benchmark/data"
-ARCHIVES = {
-    "LAML": "aml", "BRCA": "breast", "COAD": "colon", "GBM": "gbm", "KIRC": "kidney",
-    "LIHC": "liver", "LUSC": "lung", "SKCM": "melanoma", "OV": "ovarian", "SARC": "sarcoma",
-}  # fmt: skip
 CHECKSUMS = {
     "breast": "md5:4a04ad9c49db403d95347c907ae3f866",
     "gbm": "md5:676039134f118857ed4211c9c7d851aa",

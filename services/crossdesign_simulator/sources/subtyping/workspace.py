@@ -14,7 +14,7 @@ from crossdesign.cache import cache_folder
 from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.errors import InputError
 from crossdesign.formats.tcga import cohort, survival_columns
-from crossdesign_simulator.sources.subtyping import WorkspaceParams
+from crossdesign_simulator.sources.subtyping import WORKSPACES, WorkspaceParams, workspace_names
 
 OBJECTS = {"expression": "mydatGE", "methylation": "mydatME", "mirna": "mydatMI"}
 TUMOUR_TYPES = range(1, 10)
@@ -36,12 +36,12 @@ def load(params: WorkspaceParams, rng: np.random.Generator) -> Dataset:
 
 
 def _find(params: WorkspaceParams) -> Path:
-    root, name = Path(params.path or cache_folder() / "nguyen2019"), params.cohort
+    root, name = Path(params.path or cache_folder() / WORKSPACES), params.cohort
     if root.is_file():
         return root
     if name is None:
         raise InputError("nguyen_cohort needs 'cohort', or a 'path' that names an RData file.")
-    for path in (root / f"{name}.RData", root / name / f"{name}_ProcessedData.RData"):
+    for path in map(root.joinpath, workspace_names(name)):
         if path.is_file():
             return path
     raise InputError(

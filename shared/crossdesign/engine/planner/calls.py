@@ -54,6 +54,8 @@ class Resolver:
             params = {name: value for name, value in params.items() if name not in card.bugs(params)}
         params = self.catalogue.checked(kind, use, params, f"{place}.params")
         hashes = {name: self._hash(params.get(name), f"{place}.params.{name}") for name in card.paths}
+        if kind == "source" and (cached := self.catalogue.hash_in_cache(use, params)):
+            hashes["cached files"] = cached
         return Call(kind=kind, use=use, name=card.name, version=card.version, params=params, hashes=hashes)
 
     def _hash(self, path: Any, place: str) -> Any:
