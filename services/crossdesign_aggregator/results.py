@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crossdesign.contracts.plan import Plan, PlannedCriterion, PlannedMethod, PlannedSetting
-from crossdesign.engine.study_run import base_folder
+from crossdesign.engine.study_run import notes_key
 from crossdesign.store import Missing, Store
 from crossdesign.store.series import Piece, cover
 from crossdesign_aggregator.crossing import crossing, optimism
@@ -36,10 +36,9 @@ class Detail(NamedTuple):
 
 def _reading(plan: Plan, store: Store) -> list[str]:
     notes: dict[str, None] = {}
-    for folder in dict.fromkeys(base_folder(setting.base) for setting in plan.settings):
+    for key in dict.fromkeys(notes_key(setting.base) for setting in plan.settings):
         with suppress(Missing):
-            facts = store.read(f"{folder}/truth")["facts"] if folder else {}
-            notes |= dict.fromkeys(facts.get("reading", ()))
+            notes |= dict.fromkeys(store.read(key))
     return list(notes)
 
 

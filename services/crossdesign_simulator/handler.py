@@ -5,6 +5,7 @@ from functools import partial
 from crossdesign.contracts.jobs import Outcome, PrepareJob, SimulateJob
 from crossdesign.engine.attempts import Attempts
 from crossdesign.engine.making import Maker
+from crossdesign.engine.study_run import notes_key
 from crossdesign.engine.trials import Trial, read_base, write_base, write_trials
 from crossdesign.errors import InputError
 from crossdesign.store import Store
@@ -15,6 +16,8 @@ def prepare(job: PrepareJob, store: Store, attempts: Attempts) -> Outcome:
     made = attempts.attempt(0, partial(Maker(job.recipe, None, store).data, 0))
     if made.value is None:
         raise InputError(made.message)
+    if notes := made.value.facts.get("reading"):
+        store.write(notes_key(job.recipe), notes)
     return Outcome(size=write_base(store, job.folder, made.value))
 
 

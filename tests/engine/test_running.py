@@ -160,3 +160,14 @@ def test_gc_frees_outputs_and_keeps_scores(method, design, starts):
         values(crossdesign.run(study, workers=1, criteria="seconds")).query("criterion == 'auc'")["value"].tolist()
         == before.scores["value"].tolist()
     )
+
+
+def test_a_report_says_how_the_data_were_read_also_after_garbage_collection(method, design, tmp_path):
+    crossdesign.simulate("tcc", params={"genes": 50}, out=tmp_path / "data")
+    study = design(method("a"), repetitions=1)
+    first = crossdesign.run(study, data=tmp_path / "data", workers=1).files["report.html"]
+    assert b"The reference is A" in bytes(first)
+    collect_garbage(Store())
+    assert b"The reference is A" in bytes(
+        crossdesign.run(study, data=tmp_path / "data", workers=1).files["report.html"]
+    )

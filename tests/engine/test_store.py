@@ -70,3 +70,8 @@ def test_a_cached_kernel_follows_an_edit_to_a_kernel_that_it_calls(tmp_path):
         command = [sys.executable, "-B", "-c", "from outer import top; print(top(), len(top.stats.cache_hits))"]
         printed.append(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout.split())
     assert printed == [["2", "0"], ["2", "1"], ["21", "0"]]
+
+
+def test_a_column_may_be_called_like_the_marker():
+    tree = round_trip([{"$": np.arange(3), "id": np.arange(2)}, {"$": "bytes"}])
+    assert [tree[0]["$"].tolist(), tree[1]] == [[0, 1, 2], {"$": "bytes"}]

@@ -44,6 +44,11 @@ def base_folder(recipe: Recipe) -> str | None:
     return f"bases/{recipe.key}" if recipe.sources else None
 
 
+def notes_key(recipe: Recipe) -> str:
+    """What was decided in reading the data. It is kept with the scores, since a report needs it after a ``gc``."""
+    return f"scores/notes/{recipe.key}"
+
+
 class StudyRun:
     """Holds no state that the store lacks: a new one for the same plan goes on where this one stopped.
 

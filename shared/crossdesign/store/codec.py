@@ -88,7 +88,7 @@ def decode(raw: memoryview) -> Any:
     objects: dict[int, Any] = {}
 
     def rebuild(node: dict[str, Any]) -> Any:
-        if "$" not in node:
+        if not (isinstance(node.get("$"), str) and ("id" in node or "at" in node)):  # users may have a column "$"
             return node
         if node["$"] == "same":
             return objects[node["id"]]
