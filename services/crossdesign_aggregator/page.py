@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from crossdesign.formats.writing import table_bytes
-from crossdesign_aggregator.blocks import Block, Figure, Table
+from crossdesign_aggregator.blocks import Block, Figure, Table, Text
 from crossdesign_aggregator.charts import to_svg
 
 MOST_ROWS = 300
@@ -60,8 +60,12 @@ def render(
     for block in blocks:
         item: dict[str, Any] = {"kind": type(block).__name__, "block": block}
         if isinstance(block, Figure):
-            svg = to_svg(block.chart)
-            item |= {"file": add("figures/", block.name, ".svg", svg.encode()), "svg": Markup(svg)}
+            try:
+                svg = to_svg(block.chart)
+                item |= {"file": add("figures/", block.name, ".svg", svg.encode()), "svg": Markup(svg)}
+            except ValueError as error:  # Vega fails on some labels, such as "constructor"
+                cause = " ".join(str(error).splitlines()[:2])
+                item = {"kind": "Text", "block": Text(f"The section '{block.name}' could not be drawn: {cause}")}
         elif isinstance(block, Table):
             item["file"] = block.name and add("", block.name, ".csv", table_bytes(block.frame))
             item["rows"] = list(block.frame.head(MOST_ROWS).itertuples(index=False, name=None))

@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from pydantic_core import to_json
+
 from crossdesign.engine.registration import amendments
 from crossdesign.formats.writing import table_bytes
 from crossdesign.plugins import Section, registry
@@ -79,5 +81,5 @@ def _overview(results: Results) -> list[dict[str, Any]]:
         settings=("estimate", "count"),
         failures=("failures", "sum"),
     )
-    rows: list[dict[str, Any]] = json.loads(table.reset_index().to_json(orient="records"))
+    rows: list[dict[str, Any]] = json.loads(to_json(table.reset_index().to_dict("records"), inf_nan_mode="null"))
     return rows

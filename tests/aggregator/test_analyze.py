@@ -50,3 +50,13 @@ def test_our_own_scores_give_our_own_summary_and_are_left_alone(tmp_path):
     )
     with pytest.raises(InputError, match="holds a study's results"):
         crossdesign.analyze(tmp_path / "results/scores.csv", out=tmp_path / "results")
+
+
+def test_a_figure_that_cannot_be_drawn_costs_no_table(scores):
+    result = crossdesign.analyze(scores.replace({"new": "constructor"}), lower="loss")
+    assert set(result.summary["method"]) == {"=old", "constructor"}
+
+
+def test_the_overview_keeps_tiny_values(scores):
+    result = crossdesign.analyze(scores.assign(loss=scores["loss"] * 1e-12), lower="loss")
+    assert result.overview[0]["estimate"] == pytest.approx(1e-12, rel=0.1, abs=0)

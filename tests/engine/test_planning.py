@@ -9,6 +9,7 @@ from crossdesign.api.studies import compose, crossing_of
 from crossdesign.designs import design_files
 from crossdesign.engine.planner import make_plan
 from crossdesign.errors import InputError
+from crossdesign.plugins import Section, registry
 from crossdesign.plugins.catalogue import Catalogue
 
 
@@ -112,3 +113,13 @@ def test_a_design_file_is_named_after_its_design(name):
     from crossdesign.designs import named_design
 
     assert named_design(name).name == name
+
+
+def test_an_added_or_edited_section_makes_a_new_report(tmp_path, monkeypatch):
+    versions, path = {Catalogue().report_version}, tmp_path / "extra.py"
+    section = Section(name="extra", tasks=("rnaseq",), run=list, module=str(path))
+    monkeypatch.setitem(registry._installed(), ("section", "extra"), section)
+    for text in ("", "EDITED = True"):
+        path.write_text(text)
+        versions.add(Catalogue().report_version)
+    assert len(versions) == 3

@@ -8,7 +8,7 @@ from typing import Any
 from crossdesign.cache import cache_folder
 from crossdesign.contracts.base import validated
 from crossdesign.contracts.plan import Card
-from crossdesign.plugins import Criterion, Method, Resampler, Source, Step, registry
+from crossdesign.plugins import Criterion, Method, Resampler, Section, Source, Step, registry
 from crossdesign.plugins.declarations import Component, Kind
 from crossdesign.plugins.files import is_file
 from crossdesign.plugins.fingerprint import Closure, closure, source_of
@@ -39,10 +39,14 @@ def card_of(component: Component) -> Card:
 
 
 def report_version() -> str:
-    """The version of the code that turns scores into a report, with its templates."""
+    """The version of the code that turns scores into a report, with its templates and other packages' sections."""
     package = closure(["crossdesign_aggregator"]).files["crossdesign_aggregator"].parent
     library = Path(__file__).parents[1]
-    return digest([content_hash(folder) for folder in (package, library / "formats", library / "numerics")])
+    added = [one for one in registry.installed(Section).values() if not one.module.startswith(f"{package.name}.")]
+    return digest(
+        [content_hash(folder) for folder in (package, library / "formats", library / "numerics")],
+        [registry.code_of(section).digest() for section in added],
+    )
 
 
 @cache
