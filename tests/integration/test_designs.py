@@ -66,3 +66,12 @@ def test_raw_paired_data_with_gene_sets(tmp_path):
         "discrimination-pucher2019-tcga-cohort-splits",
     }
     assert wanted <= drawn(result)
+
+
+def test_a_folder_with_gene_sets_takes_a_sample_sheet_from_elsewhere(tmp_path):
+    write_folder(example("integration"), tmp_path / "cohort")
+    sheet = next((tmp_path / "cohort").glob("samples.*"))
+    sheet = sheet.replace(tmp_path / sheet.name)
+    assert crossdesign.dry_run("pucher2019-tcga", data=tmp_path / "cohort", samples=sheet).runs
+    data = crossdesign.simulate("annotated_folder", params={"path": str(tmp_path / "cohort"), "samples": str(sheet)})
+    assert data.groups.sizes.tolist() == [20, 20]

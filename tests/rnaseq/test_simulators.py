@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from crossdesign.engine.direct import apply_step, make_data
+from crossdesign.formats.writing import write_folder
 from crossdesign_simulator.sources.rnaseq.planted import estimate
 
 
@@ -82,3 +83,13 @@ def test_planting_recovers_a_tables_dispersion_and_drops_its_own_effects(dispers
     changed, expressed = truth(data, "is_signal"), a > 10
     assert np.median(b[changed & expressed] / a[changed & expressed]) == pytest.approx(4, rel=0.1)
     assert np.log2(b[~changed & expressed] / a[~changed & expressed]).std() < 0.2
+
+
+def test_planting_sees_an_edited_table(tmp_path):
+    for genes in (40, 60):
+        write_folder(template := make_data("tcc", genes=genes), tmp_path / str(genes))
+        for file in (tmp_path / str(genes)).iterdir():
+            (tmp_path / "table").mkdir(exist_ok=True)
+            file.replace(tmp_path / "table" / file.name)
+        expressed = template.layer.values.any(axis=1).sum()
+        assert make_data("planted_counts", path=str(tmp_path / "table")).n_features == expressed

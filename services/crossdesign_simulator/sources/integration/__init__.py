@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from crossdesign.plugins import DataPath, Params, Reference, Resampler, Source, Step
+from crossdesign_simulator.sources.general import FolderParams
 
 Scale = Literal["linear", "beta", "log2", "m_value"]
 MOST_CELLS = 200_000_000
@@ -31,10 +32,7 @@ class PathwayParams(Params):
         return self
 
 
-class AnnotatedParams(Params):
-    path: DataPath = Field(description="A data folder.")
-    group: str | None = Field(None, description="The sample column that holds the groups.")
-    reference: str | None = Field(None, description="The group that the others are compared with.")
+class AnnotatedParams(FolderParams):
     gene_sets: list[DataPath] = Field([], description="GMT files. By default those in the folder.")
     signatures: list[DataPath] = Field([], description="GMT files of signatures. By default signatures*.gmt.")
     ontology: DataPath | None = Field(None, description="An OBO file. By default the one in the folder.")

@@ -7,7 +7,7 @@ import numpy as np
 from crossdesign.contracts.arrays import Floats, Names
 from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.errors import InputError, unknown
-from crossdesign.formats.folder import read_folder
+from crossdesign_simulator.sources.general.user_data import template_at
 from crossdesign_simulator.sources.microarray import EffectParams, NormalParams, ParrishParams, TemplateParams
 from crossdesign_simulator.sources.microarray.marginals import Marginals, fit_marginals, implied_moments, limits
 
@@ -69,7 +69,7 @@ def parrish(template: Dataset, params: ParrishParams, rng: np.random.Generator) 
 
 
 def parrish_from_folder(params: TemplateParams, rng: np.random.Generator) -> Dataset:
-    return parrish(read_folder(params.template), params, rng)
+    return parrish(template_at(params.template), params, rng)
 
 
 def normal_arrays(params: NormalParams, rng: np.random.Generator) -> Dataset:

@@ -17,7 +17,7 @@ class Experiment(Params):
     replicates: int = Field(3, ge=1, le=5000, description="Samples per group.")
     controls: int = Field(1000, ge=0, description="True nulls marked is_control, for methods that need such genes.")
 
-    def _check_size(self, genes: int, groups: int = 2) -> Self:
+    def check_size(self, genes: int, groups: int = 2) -> Self:
         if genes * groups * self.replicates > MOST_CELLS:
             raise ValueError(f"a simulated table may have at most {MOST_CELLS:,} counts")
         return self
@@ -42,7 +42,7 @@ class TccParams(Effects):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        return self._check_size(self.genes, self.groups)
+        return self.check_size(self.genes, self.groups)
 
 
 class PlantedParams(Effects):
@@ -71,7 +71,7 @@ class RobinsonOshlackParams(Experiment):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        return self._check_size(sum(block.genes + sum(block.unique) for block in self.blocks))
+        return self.check_size(sum(block.genes + sum(block.unique) for block in self.blocks))
 
 
 class CompcoderParams(Experiment):
@@ -100,7 +100,7 @@ class CompcoderParams(Experiment):
             > 1
         ):
             raise ValueError("the high and low shares of one kind of outlier cannot sum to more than 1")
-        return self._check_size(self.genes)
+        return self.check_size(self.genes)
 
 
 COMPONENTS = (

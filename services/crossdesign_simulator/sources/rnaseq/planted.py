@@ -1,13 +1,11 @@
 """Counts that resemble the user's own table, with effects whose truth is known."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from crossdesign.contracts.arrays import Floats
 from crossdesign.contracts.data import Dataset
 from crossdesign.errors import InputError
-from crossdesign.formats.folder import read_folder
+from crossdesign_simulator.sources.general.user_data import template_at
 from crossdesign_simulator.sources.rnaseq import PlantedCountsParams, PlantedParams
 from crossdesign_simulator.sources.rnaseq.negative_binomial import with_effects
 
@@ -15,11 +13,9 @@ STRATA = 40
 PRIOR_DF = 10.0
 """The weight of the trend against a gene's own residual degrees of freedom."""
 
-_template = lru_cache(maxsize=1)(read_folder)
-
 
 def planted_counts(params: PlantedCountsParams, rng: np.random.Generator) -> Dataset:
-    return plant_effects(_template(params.path), params, rng)
+    return plant_effects(template_at(params.path), params, rng)
 
 
 def plant_effects(data: Dataset, params: PlantedParams, rng: np.random.Generator) -> Dataset:
@@ -27,7 +23,7 @@ def plant_effects(data: Dataset, params: PlantedParams, rng: np.random.Generator
     if estimate not in data.memo:
         data.memo[estimate] = estimate(data)
     means, dispersions, depths = data.memo[estimate]
-    params._check_size(params.genes or len(means), params.groups)
+    params.check_size(params.genes or len(means), params.groups)
     drawn = rng.choice(len(means), params.genes) if params.genes else rng.permutation(len(means))
     sample_depths = rng.choice(depths, params.groups * params.replicates)
     return with_effects(means[drawn], dispersions[drawn], params, rng, sample_depths)
