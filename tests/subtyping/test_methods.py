@@ -295,3 +295,10 @@ def test_medoids_reach_the_best_of_all_choices_on_clustered_points():
     distances = squareform(pdist(rng.normal(size=(15, 2)) + 4 * np.eye(3, 2)[np.arange(15) % 3]))
     best = min(combinations(range(15), 3), key=lambda medoids: distances[list(medoids)].min(axis=0).sum())
     assert ari(next(around_medoids(distances, range(3, 4))), distances[list(best)].argmin(axis=0)) == 1
+
+
+@pytest.mark.parametrize("features", [1, 2, 3, 8])
+def test_icluster_plus_with_more_dimensions_than_the_features_bear(features):
+    layers = dict.fromkeys(("expression", "methylation", "mirna"), features)
+    output = run_method("icluster_plus", make_data("multi_omics", patients=40, features=layers), starts=2)
+    assert all(np.isfinite(model.latent).all() for model in output.steps["models"])

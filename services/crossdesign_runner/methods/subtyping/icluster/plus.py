@@ -76,6 +76,8 @@ def _best_fit(
         if remaining:
             spread = latent.std(axis=2, keepdims=True)
             precision = np.eye(dimensions) + weighted @ loadings.mT / (spread * spread.mT)
+            # Dimensions that shrink onto one feature would make it singular, once the prior is lost in rounding.
+            precision *= 1 + 1e-12 * np.eye(dimensions)
             evidence = (weighted.reshape(-1, features) @ values).reshape(latent.shape) / spread
             latent = np.linalg.inv(precision) @ evidence
             # A dimension without loadings follows its prior, as the original's chain does, and may come back.
