@@ -47,3 +47,11 @@ def test_ties_count_half_and_a_missing_p_value_is_one(pairs):
     assume(is_signal.any() and not is_signal.all())
     wanted = roc_auc_score(is_signal, -np.nan_to_num(p_values, nan=1.0))
     assert score(Ranking(p_value=p_values), is_signal) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("truth", [["up", "", "none"], [1.0, np.nan, 0.0], [-1.0, 0.0, 1.0]])
+def test_a_truth_that_is_neither_true_nor_false_is_not_guessed(truth):
+    layer = Layer(np.zeros((3, 1)), numbered("g", 3), numbered("s", 1), {"is_signal": np.array(truth)})
+    case = Case(Ranking(score=np.arange(3.0)), Dataset({"counts": layer}, layer.samples))
+    with pytest.raises(NotApplicable, match="'is_signal' to be true or false"):
+        auc(case, AucParams(), np.random.default_rng(0))

@@ -100,6 +100,16 @@ class Dataset:
     def n_features(self) -> int:
         return sum(len(layer.features) for layer in self.layers.values())
 
+    @property
+    def feature_names(self) -> Names:
+        """Over all layers. If two layers share a name, every name is written ``layer:feature``."""
+        if len(self.layers) == 1:
+            return self.layer.features
+        names = np.concatenate([layer.features for layer in self.layers.values()])
+        if len(np.unique(names)) < len(names):
+            return np.concatenate([np.char.add(f"{name}:", layer.features) for name, layer in self.layers.items()])
+        return names
+
     @cached_property
     def groups(self) -> Groups:
         column = self.column("group")
@@ -124,6 +134,17 @@ class Dataset:
         if any(name not in layer.columns for layer in self.layers.values()):
             raise NotApplicable(f"needs the feature column '{name}', which the data lack")
         return np.concatenate([layer.columns[name] for layer in self.layers.values()])
+
+    def feature_flags(self, name: str) -> Bools:
+        """A feature annotation that is true or false, such as ``is_signal``."""
+        column = self.feature_column(name)
+        if column.dtype != np.bool_ and len(others := column[(column != 0) & (column != 1)]):
+            raise NotApplicable(f"needs '{name}' to be true or false, but it has values such as '{others[0]}'")
+        return column.astype(np.bool_, copy=False)
+
+    def by_layer(self, per_feature: Array) -> list[Array]:
+        """Split an array that runs over all layers."""
+        return np.split(per_feature, np.cumsum([len(layer.features) for layer in self.layers.values()])[:-1])
 
     def take_samples(self, index: Ints) -> "Dataset":
         samples = self.samples[index]

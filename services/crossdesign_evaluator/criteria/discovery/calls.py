@@ -30,5 +30,5 @@ def false_discovery_proportion(case: Case[Ranking], params: CallParams, rng: np.
 
 
 def _calls_and_truth(case: Case[Ranking], level: float) -> tuple[Bools, Bools]:
-    signal = case.parent.feature_column("is_signal").astype(np.bool_, copy=False)
+    signal = case.parent.feature_flags("is_signal")
     return case.output.called(level), signal

@@ -55,7 +55,7 @@ def _clusters(case: Case[Ranking], samples: str) -> tuple[Bools, Bools]:
     if any(len(layer.samples) < len(data.samples) for layer in data.layers.values()):
         raise NotApplicable("needs every sample in every layer")
     index = index[np.argsort(-data.groups.codes[index], kind="stable")]
-    parts = np.split(selected, np.cumsum([len(layer.features) for layer in data.layers.values()])[:-1])
+    parts = data.by_layer(selected)
     rows = [layer.values[part] for layer, part in zip(data.layers.values(), parts, strict=True)]
     if not np.isfinite(points := np.vstack(rows).T[index]).all():
         raise NotApplicable("needs complete data, but a selected feature has missing values")

@@ -16,7 +16,7 @@ from crossdesign_evaluator.criteria.gene_sets.enrichment import selected_genes, 
 
 def selection_size(case: Case[Ranking], params: Params, rng: np.random.Generator) -> Score:
     selected, layers = case.output.called(), case.parent.layers
-    parts = np.split(selected, np.cumsum([len(layer.features) for layer in layers.values()])[:-1])
+    parts = case.parent.by_layer(selected)
     details = {name: case.output.details[name] for name in ("rules", "inseparable") if name in case.output.details}
     details["layers"] = {name: int(part.sum()) for name, part in zip(layers, parts, strict=True)}
     details["target"] = case.parent.facts.get("target", {})

@@ -10,7 +10,7 @@ from crossdesign_evaluator.criteria.general import AucParams
 
 
 def auc(case: Case[Ranking], params: AucParams, rng: np.random.Generator) -> float:
-    output, is_signal = case.output, case.parent.feature_column("is_signal").astype(bool)
+    output, is_signal = case.output, case.parent.feature_flags("is_signal")
     scores = output.evidence
     if (missing := np.isnan(scores)).any():
         if params.missing == "drop":

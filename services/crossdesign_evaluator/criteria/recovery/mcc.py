@@ -15,7 +15,7 @@ from crossdesign_evaluator.criteria.recovery import PathwayMccParams
 
 
 def feature_mcc(case: Case[Ranking], params: Params, rng: np.random.Generator) -> float:
-    return matthews(case.output.called(), case.parent.feature_column("is_signal") == 1)
+    return matthews(case.output.called(), case.parent.feature_flags("is_signal"))
 
 
 def pathway_mcc(case: Case[Ranking], params: PathwayMccParams, rng: np.random.Generator) -> float:
@@ -25,7 +25,7 @@ def pathway_mcc(case: Case[Ranking], params: PathwayMccParams, rng: np.random.Ge
 
 def pathway_tests(data: Dataset, selected: Bools) -> tuple[Floats, Bools]:
     """Each pathway's p-value and whether it is perturbed. The universe is all features of all layers."""
-    pathway, perturbed = data.feature_column("pathway"), data.feature_column("pathway_perturbed") == 1
+    pathway, perturbed = data.feature_column("pathway"), data.feature_flags("pathway_perturbed")
     known = ~is_missing(pathway)
     codes = np.unique(pathway[known], return_inverse=True)[1]
     hits = np.bincount(codes, selected[known]).astype(np.int64)

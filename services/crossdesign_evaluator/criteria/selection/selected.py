@@ -34,13 +34,13 @@ def selection_frequency(cases: list[Case[Output]], params: Params, rng: np.rando
     """The details list the features that are selected at least once."""
     counts = np.sum([selection_of(case) for case in cases], axis=0)
     ever = counts > 0
-    names = np.concatenate([layer.features for layer in cases[0].parent.layers.values()])
+    names = cases[0].parent.feature_names
     details = {"features": names[ever], "counts": counts[ever], "restarts": len(cases), "out_of": len(names)}
     return Score(float(counts[ever].mean()) / len(cases) if ever.any() else 0.0, details=details)
 
 
 def _share_right(case: Case[Output], signal: bool) -> float:
-    selected = selection_of(case)[case.parent.feature_column("is_signal").astype(bool) == signal]
+    selected = selection_of(case)[case.parent.feature_flags("is_signal") == signal]
     if not len(selected):
         raise NotApplicable(f"needs features {'with' if signal else 'without'} an effect, but the data have none")
     return float((selected == signal).mean())

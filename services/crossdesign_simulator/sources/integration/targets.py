@@ -13,7 +13,8 @@ from crossdesign_simulator.sources.integration import ThresholdParams
 def true_target(data: Dataset, params: Params, rng: np.random.Generator) -> Dataset:
     if any("is_signal" not in layer.columns for layer in data.layers.values()):
         raise InputError("The true features are not known: add a features.tsv with the column 'is_signal'.")
-    target = {name: int((layer.columns["is_signal"] == 1).sum()) for name, layer in data.layers.items()}
+    signals = data.by_layer(data.feature_flags("is_signal"))
+    target = {name: int(own.sum()) for name, own in zip(data.layers, signals, strict=True)}
     return replace(data, facts={**data.facts, "target": target})
 
 

@@ -4,23 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from crossdesign.contracts.arrays import Names
 from crossdesign.contracts.case import Case
 from crossdesign.contracts.data import Dataset, Layer
 from crossdesign.contracts.outputs import Output, Ranking
 from crossdesign.errors import NotApplicable
 from crossdesign.plugins.bridges.wire import Factor, Named
 from crossdesign.plugins.own.routine import MATRICES, RANKING
-
-
-def feature_names(data: Dataset) -> Names:
-    """Over all layers. If two layers share a name, every name is written ``layer:feature``."""
-    if len(data.layers) == 1:
-        return data.layer.features
-    names = np.concatenate([layer.features for layer in data.layers.values()])
-    if len(np.unique(names)) < len(names):
-        return np.concatenate([np.char.add(f"{name}:", layer.features) for name, layer in data.layers.items()])
-    return names
 
 
 def _table(layer: Layer) -> Named:
@@ -33,7 +22,7 @@ def of_data(name: str, data: Dataset) -> Any:
         if any(len(layer.samples) < len(data.samples) for layer in layers):
             raise NotApplicable(f"takes '{name}', which needs every sample in every layer")
         values = data.layer.values if len(layers) == 1 else np.vstack([layer.values for layer in layers])
-        names = feature_names(data), data.samples
+        names = data.feature_names, data.samples
         return Named(values.T, names[::-1]) if name == "X" else Named(values, names)
     match name:
         case "data":
@@ -41,7 +30,7 @@ def of_data(name: str, data: Dataset) -> Any:
         case "layers":
             return {name: _table(layer) for name, layer in data.layers.items()}
         case "features":
-            return feature_names(data)
+            return data.feature_names
         case "samples":
             return data.samples
         case "levels":
@@ -51,8 +40,7 @@ def of_data(name: str, data: Dataset) -> Any:
         case "y":
             return of_data("response" if "response" in data.columns else "groups", data)
     if name in ("is_signal", "effect") or any(name in layer.columns for layer in layers):
-        column = data.feature_column(name)
-        return column == 1 if name.startswith("is_") else column
+        return data.feature_flags(name) if name.startswith("is_") else data.feature_column(name)
     return data.column(name)
 
 

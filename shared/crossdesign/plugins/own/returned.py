@@ -11,7 +11,6 @@ from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.contracts.outputs import Clustering, Fit, Prediction, Ranking
 from crossdesign.errors import MethodError, unknown
 from crossdesign.plugins.bridges.wire import Factor, Frame, Named
-from crossdesign.plugins.own.arguments import feature_names
 from crossdesign.plugins.own.routine import RANKING
 
 _SPELLINGS = {
@@ -24,7 +23,6 @@ _SPELLINGS = {
     "feature": ("gene", "geneid"),
 }
 _STANDARD = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
-_LAYERS = ("counts", "expression", "methylation", "mirna")
 _OF_FEATURES = ("is_signal", "effect", "is_control")
 
 
@@ -133,7 +131,7 @@ def ranking(value: Any, data: Dataset, returns: str | None) -> Ranking:
                 "returns='score' in the decorator or a line '#| returns: p_value', or return it under that name."
             )
         fields = {returns or "selected": value}
-    features = feature_names(data)
+    features = data.feature_names
     columns: dict[str, Any] = {name: _per_feature(name, one, features) for name, one in fields.items()}
     return Ranking(**columns)
 
@@ -154,7 +152,7 @@ def fit(value: Any, data: Dataset, given: Callable[[Dataset], Any], codes: bool)
     return Fit(
         predict=lambda new: _prediction(predict(given(new)), new.samples, levels, codes),
         labels=_labels(fields["labels"], data.samples) if "labels" in fields else None,
-        selected=_per_feature("selected", fields["selected"], feature_names(data)) if "selected" in fields else None,
+        selected=_per_feature("selected", fields["selected"], data.feature_names) if "selected" in fields else None,
     )
 
 
@@ -185,7 +183,7 @@ def dataset(value: Any) -> Dataset:
     entries = {name: _named(one) for name, one in value.items()} if isinstance(value, dict) else {}
     tables = {name: one for name, one in entries.items() if one.values.ndim == 2}
     if not tables:
-        raise MethodError(f"A simulator must return a features x samples matrix under a name such as {_LAYERS[0]}.")
+        raise MethodError("A simulator must return a features x samples matrix under a name such as counts.")
 
     def names(table: Named, axis: int, prefix: str) -> Names:
         own = table.names[axis]
@@ -195,12 +193,11 @@ def dataset(value: Any) -> Dataset:
     data = Dataset(layers, next(iter(layers.values())).samples)
     if any(not np.array_equal(layer.samples, data.samples) for layer in layers.values()):
         raise MethodError("A simulator's layers must have the same samples, in their columns.")
-    ends = np.cumsum([len(layer.features) for layer in layers.values()])[:-1]
-    columns, features = {}, feature_names(data)
+    columns, features = {}, data.feature_names
     for name in sorted(entries.keys() - tables.keys()):
         if name in _OF_FEATURES:
             whole = _aligned(entries[name], features, name, "features").astype(float if name == "effect" else bool)
-            for (key, layer), part in zip(list(layers.items()), np.split(whole, ends), strict=True):
+            for (key, layer), part in zip(list(layers.items()), data.by_layer(whole), strict=True):
                 layers[key] = replace(layer, columns={**layer.columns, name: part})
         else:
             column = _aligned(entries[name], data.samples, name, "samples")

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crossdesign.contracts.arrays import Bools, Floats, Names
+from crossdesign.contracts.arrays import Bools, Floats
 from crossdesign.contracts.data import Dataset
 from crossdesign.contracts.outputs import Ranking
 from crossdesign.errors import NotApplicable
@@ -56,7 +56,7 @@ def _run(values: Floats, is_case: Bools, params: MalaParams, rng: np.random.Gene
 
 def _described(run: Run, values: Floats, data: Dataset) -> dict[str, Any]:
     """A run's rules in the data's own units, each with the samples that it fits."""
-    names = _feature_names(data)
+    names = data.feature_names
     rules, covered = [], np.zeros(len(data.samples), dtype=np.bool_)
     for code, (group, formula) in enumerate(zip(data.groups.levels, run.formulas, strict=True)):
         own = data.groups.codes == code
@@ -73,11 +73,3 @@ def _described(run: Run, values: Floats, data: Dataset) -> dict[str, Any]:
                 }
             )
     return {"rules": rules, "inseparable": int((run.train & ~covered).sum())}
-
-
-def _feature_names(data: Dataset) -> Names:
-    """With the layer in front, if layers share a name."""
-    names = np.concatenate([layer.features for layer in data.layers.values()])
-    if len(set(names.tolist())) == len(names):
-        return names
-    return np.concatenate([np.char.add(f"{name}:", layer.features) for name, layer in data.layers.items()])

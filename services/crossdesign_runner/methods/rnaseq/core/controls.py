@@ -8,7 +8,7 @@ from crossdesign.errors import NotApplicable
 
 
 def control_genes(data: Dataset, fewest: int) -> Bools:
-    controls: Bools = data.feature_column("is_control") == 1
+    controls = data.feature_flags("is_control")
     if (found := np.count_nonzero(controls)) < fewest:
         raise NotApplicable(f"needs {fewest} or more control genes, but the column 'is_control' marks {found}")
     return controls
