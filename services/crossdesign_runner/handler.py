@@ -17,6 +17,7 @@ from crossdesign.engine.seeds import generator
 from crossdesign.engine.trials import read_trials
 from crossdesign.plugins import Method
 from crossdesign.store import Store, codec
+from crossdesign.store.backends import write_atomically
 from crossdesign.store.series import piece_key
 
 Run = dict[str, Any]
@@ -65,9 +66,7 @@ class _Runner:
             record = {"status": made.status, "message": made.message, "seconds": made.seconds, "log": made.log}
             record["output"] = made.value
             if spooled and made.seconds > SPOOLED_FROM_SECONDS:
-                spooled.parent.mkdir(parents=True, exist_ok=True)
-                spooled.with_suffix(".partial").write_bytes(b"".join(codec.encode(record)))
-                spooled.with_suffix(".partial").replace(spooled)
+                write_atomically(spooled, codec.encode(record))
         if part.fixed:
             self._fixed[data, part.name, restart] = record
         return record
@@ -75,11 +74,8 @@ class _Runner:
     def _call(self, data: Dataset, repetition: int, restart: int, part: Part) -> Output:
         method, block = self._method, self._job.block
         if "function" not in vars(method):
-            stopwatch.pause()
-            try:
+            with stopwatch.paused():
                 _ = method.function
-            finally:
-                stopwatch.resume()
         params = method.params.model_validate(with_given(self._params, self._job.method.given, data))
         rng = generator(block.seed, block.stream, repetition, "method", method.name, restart, part.name)
         return storable(invoke(method, data, params, rng, part))

@@ -1,7 +1,8 @@
 """A clock that stands still during one-off costs, such as compiling, so that they do not count as a run's time."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 listeners: list[Callable[[], None]] = []
 """Called when the clock stops or starts again."""
@@ -31,6 +32,15 @@ def resume() -> None:
         _skipped += time.perf_counter() - _paused_at
         for listener in listeners:
             listener()
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    pause()
+    try:
+        yield
+    finally:
+        resume()
 
 
 def is_running() -> bool:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import crossdesign
 from crossdesign_gateway.cli.options import Out, Server, names
+from crossdesign_gateway.cli.terminal import printable
 
 
 def meta(
@@ -46,5 +47,5 @@ def meta(
         **{name: names(given) for name, given in lists.items() if given},
     )
     for sentence in result.findings:
-        print("".join(letter if letter.isprintable() else " " for letter in sentence))
+        print(printable(sentence))
     print(f"Report: {out / 'report.html'}" if out else "Add --out DIR for the tables and the report.")

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,6 +33,4 @@ def parameters(pairs: list[str] | None) -> dict[str, Any]:
 
 def names(lists: list[str] | None) -> list[str]:
     """Repeated and comma-separated values as one list. Commas inside a label's brackets stay."""
-    import re
-
     return [name.strip() for one in lists or () for name in re.split(r",(?![^\[]*\])", one) if name.strip()]

@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option
 import crossdesign
 from crossdesign.errors import CrossdesignError, InputError
 from crossdesign_gateway.cli.options import Group, Out, ReferenceGroup, Samples, Seed, Server, StoreOption, names
-from crossdesign_gateway.cli.terminal import print_table, progress_bar
+from crossdesign_gateway.cli.terminal import print_table, printable, progress_bar
 
 if TYPE_CHECKING:
     from crossdesign.api.result import Result
@@ -161,4 +161,4 @@ def print_result(result: "Result") -> None:
         for row in sorted(block, key=lambda row: row["rank"] or float("inf"))
     ]
     print_table(["data of", "criterion", "method", "mean", "mean rank", "settings", "failures"], rows)
-    print("", *result.findings, sep="\n")
+    print("", *map(printable, result.findings), sep="\n")

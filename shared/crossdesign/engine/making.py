@@ -19,7 +19,6 @@ class Maker:
     """A recipe with its code loaded and its parameters checked."""
 
     def __init__(self, recipe: Recipe, resample: Call | None, store: Store, seed: int = 0, stream: str = "") -> None:
-        self._recipe, self._seed, self._stream = recipe, seed, stream
         seen: Counter[str] = Counter()
 
         def bound(call: Call) -> Callable[..., object]:

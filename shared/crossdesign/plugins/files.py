@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from crossdesign.errors import InputError
 from crossdesign.marks import Marked, is_estimator, mark_of
 from crossdesign.plugins.declarations import Component
-from crossdesign.plugins.fingerprint import _importable, closure
+from crossdesign.plugins.fingerprint import closure, forget_imports
 from crossdesign.plugins.own.routine import Adapter
 
 C = TypeVar("C", bound=Component)
@@ -140,7 +140,6 @@ def _forget_helpers(path: Path) -> None:
 
 def _helpers(path: Path) -> dict[str, Path]:
     """The user's own modules that a file imports. It may have changed the import path, so none is remembered."""
-    importlib.invalidate_caches()
-    _importable.cache_clear()
+    forget_imports()
     files = closure([path]).files.items()
     return {name: file for name, file in files if file != path and not name.startswith("crossdesign")}

@@ -7,6 +7,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from importlib import invalidate_caches
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -108,6 +109,12 @@ def _importable(name: str) -> Path | None:
     if spec and spec.submodule_search_locations:
         return Path(next(iter(spec.submodule_search_locations)))
     return Path(spec.origin) if spec and spec.origin else None
+
+
+def forget_imports() -> None:
+    """After a change to the import path, or to what lies on it."""
+    invalidate_caches()
+    _importable.cache_clear()
 
 
 def source_of(module: str, beside: tuple[str, ...] = ()) -> Path | None:

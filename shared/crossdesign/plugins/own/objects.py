@@ -7,13 +7,10 @@ So it reaches this machine's workers, and never a store or a server.
 import dis
 import hashlib
 import io
-import os
 import sys
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
-
-import platformdirs
 
 from crossdesign.errors import InputError
 from crossdesign.marks import Marked, is_estimator, mark_of
@@ -23,6 +20,7 @@ from crossdesign.store.backends import write_atomically
 _KIND_UNDER = {"methods": "method", "only": "method", "criteria": "criterion", "source": "source", "data": "source"}
 _FILE = """import pickle
 import sys
+from crossdesign.cache import cache_folder
 
 sys.path += [folder for folder in {folders!r} if folder not in sys.path]
 
@@ -74,8 +72,7 @@ def _file(marked: Marked) -> Path:
         imports="\n".join(f"    import {one}" for one in sorted(modules) if all(map(str.isidentifier, one.split(".")))),
         pickled=pickled.getvalue(),
     ).encode()
-    cache = Path(os.environ.get("CROSSDESIGN_CACHE") or platformdirs.user_cache_path("crossdesign")).expanduser()
-    (cache / "functions").mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = cache / "functions" / hashlib.sha256(text).hexdigest()[:16] / "in_memory.py"
+    (functions := cache_folder() / "functions").mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = functions / hashlib.sha256(text).hexdigest()[:16] / "in_memory.py"
     write_atomically(path, [text])
     return path

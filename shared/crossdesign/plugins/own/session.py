@@ -45,11 +45,8 @@ class Session:
     def started(self) -> dict[str, Any]:
         """What the bridge says of the function."""
         if not self._process:
-            stopwatch.pause()
-            try:
+            with stopwatch.paused():
                 self._start()
-            finally:
-                stopwatch.resume()
         return self._loaded
 
     def _start(self) -> None:
