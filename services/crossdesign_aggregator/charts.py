@@ -14,6 +14,7 @@ PALETTE = (
 )  # fmt: skip
 """Okabe and Ito's colours, then Tol's: all can be told apart with the common kinds of colour blindness."""
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#e3e7ec"
+GREY = "#aab3bf"
 PAGE_WIDTH = 900
 LETTER_WIDTH = 5
 MOST_PANELS = 48

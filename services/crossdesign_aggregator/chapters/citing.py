@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from crossdesign.contracts.jobs import FAILURES
 from crossdesign.contracts.plan import Plan
-from crossdesign.engine.protocol import listed, span
 from crossdesign.formats.latex import escaped
+from crossdesign.formats.wording import enumerated, span
 from crossdesign.plugins import Reference
 from crossdesign_aggregator.blocks import Block, Heading, Text
 from crossdesign_aggregator.results import Results
@@ -30,14 +31,12 @@ def methods_paragraph(results: Results) -> Iterator[Block]:
     for label, one in results.criteria().items():
         if one.primary:
             criteria.setdefault(one.aggregate, []).append(label)
-    ranked = [f"the {aggregate} over the repetitions of {listed(labels)}" for aggregate, labels in criteria.items()]
-    failed = results.scores[
-        results.scores["failed"].gt(0) | results.scores["status"].isin(["error", "timeout", "out_of_memory"])
-    ]
+    ranked = [f"the {aggregate} over the repetitions of {enumerated(labels)}" for aggregate, labels in criteria.items()]
+    failed = results.scores[results.scores["failed"].gt(0) | results.scores["status"].isin(FAILURES)]
     failures = len(failed.drop_duplicates(["design", "data", "repetition", "method"]))
     sentences = [
-        f"We compared {listed([_cited(name, references) for name, references in methods.items()])} under the "
-        f"design{'s' * (len(designs) > 1)} {listed(designs)}, with crossdesign {version('crossdesign')} "
+        f"We compared {enumerated([_cited(name, references) for name, references in methods.items()])} under the "
+        f"design{'s' * (len(designs) > 1)} {enumerated(designs)}, with crossdesign {version('crossdesign')} "
         f"and seed {study.seed}.",
         "Each method of interest was evaluated under every design, and with the data, the competitors and the criteria "
         "swapped separately (Nießl et al., cross-design validation)." * study.cross,

@@ -1,7 +1,8 @@
 """From a user's sheet to studies, counts and factors, with everything doubtful flagged."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from crossdesign.contracts.arrays import Bools, Floats, Ints
 from crossdesign.contracts.meta import MetaLimits, MetaOptions
 from crossdesign.errors import InputError, unknown
 from crossdesign.formats.sheets import Sheet, is_blank, key_of
+from crossdesign.formats.wording import enumerated
 
 LARGEST_COUNT = 10_000_000
 _ROW_NAMES = ("", "#", "id", "model", "model_id", "row", "no", "nr", "number", "index", "unnamed:_0")
@@ -47,11 +49,7 @@ class Studies:
     flags: list[str]
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
-    shown = [str(item) for item in items]
-    if len(shown) > most:
-        return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+listing = partial(enumerated, most=8)
 
 
 def read_studies(sheet: Sheet, options: MetaOptions, limits: MetaLimits) -> Studies:
@@ -155,7 +153,7 @@ def _counts(sheet: Sheet, options: MetaOptions, flags: list[str]) -> tuple[Float
     if n is None or share is None:
         raise InputError(
             f"{sheet.name} needs the columns '{options.correct}' and '{options.incorrect}', or '{options.accuracy}' "
-            f"and '{options.n}'; options name others. It has {listing(sheet.header, 30)}."
+            f"and '{options.n}'; options name others. It has {listing(sheet.header, most=30)}."
         )
     accuracy, total = sheet.numbers(share), _whole(sheet, n)
     _refuse(sheet, share, (accuracy < 0) | (accuracy > 100), "must lie between 0 and 1, or 0% and 100%")

@@ -15,7 +15,7 @@ def findings(analysis: Analysis) -> Iterator[str]:
     beside = f", beside the forced {listing(studies.forced)}" if studies.forced else ""
     yield (
         f"In {len(studies.study):,} models from {len(studies.names):,} studies, backward elimination keeps "
-        f"{listing(kept, 40) or 'no factor'}{beside}. Its AIC is {final.aic:.1f}, and the null model's {null.aic:.1f}."
+        f"{listing(kept, most=40) or 'no factor'}{beside}. Its AIC is {final.aic:.1f}, and the null model's {null.aic:.1f}."
     )
     if null.variance and len(studies.factors) > len(studies.forced):
         share = tables["explained_variation"]["explained"].iloc[0]
@@ -33,7 +33,7 @@ def flags(analysis: Analysis) -> Iterator[str]:
     if below := len(tables["below_majority"]):
         yield (
             f"{below:,} of {len(studies.study):,} models are less accurate than always guessing their majority class: "
-            f"study {listing(dict.fromkeys(tables['below_majority']['study']), 4)}."
+            f"study {listing(dict.fromkeys(tables['below_majority']['study']), most=4)}."
         )
     if len(studies.names) < FEW_STUDIES:
         yield f"With {len(studies.names)} studies, the variance between them and the shares explained are rough."

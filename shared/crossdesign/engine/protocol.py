@@ -7,19 +7,8 @@ from importlib.metadata import version
 
 from crossdesign.contracts.plan import Call, Plan
 from crossdesign.contracts.study import Registration
+from crossdesign.formats.wording import enumerated
 from crossdesign.tasks import TASKS
-
-
-def listed(names: Sequence[str], most: int | None = None) -> str:
-    """``a, b and c``"""
-    if most and len(names) > most:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def span(numbers: Iterable[int]) -> str:
-    low, high = min(counts := list(numbers)), max(counts)
-    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
 
 def _plain(text: object) -> str:
@@ -40,7 +29,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def protocol(plan: Plan, registration: Registration) -> str:
     study, settings = plan.study, plan.settings
     task = TASKS[next(iter(plan.designs.values())).task]
-    subjects = _plain(listed(list(plan.interests))) or "the methods below"
+    subjects = _plain(enumerated(list(plan.interests))) or "the methods below"
     data = [
         (
             one.design,
@@ -52,7 +41,7 @@ def protocol(plan: Plan, registration: Registration) -> str:
         for one in settings
     ]
     methods = [
-        (one.label, _call(one.call), listed([*plan.card(one.call).needs, *one.given.values()]), one.call.version)
+        (one.label, _call(one.call), enumerated([*plan.card(one.call).needs, *one.given.values()]), one.call.version)
         for setting in settings
         for one in setting.methods
     ]
@@ -76,7 +65,7 @@ def protocol(plan: Plan, registration: Registration) -> str:
         f"# Protocol: {_plain(plan.title)}",
         f"Registered {registration.registered} with crossdesign {version('crossdesign')}. Hash: `{registration.hash}`.",
         "## Aims",
-        f"To compare {subjects} with the competitors of {_plain(listed(list(plan.designs)))}"
+        f"To compare {subjects} with the competitors of {_plain(enumerated(list(plan.designs)))}"
         + (
             ", and to find how far the ranks depend on the data, the competitors and the criteria."
             if study.cross

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from crossdesign.contracts.plan import Call, Plan
 from crossdesign.contracts.study import Registration
-from crossdesign.engine.protocol import listed
+from crossdesign.formats.wording import enumerated
 from crossdesign.store import digest
 
 Outline = dict[str, dict[str, dict[str, str]]]
@@ -94,4 +94,4 @@ def amendments(plan: Plan) -> list[str]:
 
 
 def _sentence(what: str, names: list[str]) -> list[str]:
-    return [f"{what}: {listed(names, MOST_NAMED)}."] if names else []
+    return [f"{what}: {enumerated(names, MOST_NAMED)}."] if names else []

@@ -21,7 +21,7 @@ def mcc_grid(results: Results) -> Iterator[Block]:
         statistics = charts.box_statistics(rows, ["delta", "changed", "method"])
         shown = [method for method in results.methods if method in set(rows["method"])]
         base = alt.Chart().encode(
-            y=alt.Y("method:N", sort=shown, title=None, axis=alt.Axis(ticks=False)),
+            y=charts.method_rows(shown),
             color=charts.method_colour(results.methods, shown, legend=False),
         )
         scale = alt.Scale(domain=[min(rows["value"].min(), 0), 1], padding=6)
@@ -48,7 +48,7 @@ def discrimination(results: Results) -> Iterator[Block]:
         summary = rows.groupby(["measure", "samples", "method"])["value"].agg(["mean", "min", "max"]).reset_index()
         shown = [method for method in results.methods if method in set(rows["method"])]
         base = alt.Chart().encode(
-            y=alt.Y("method:N", sort=shown, title=None, axis=alt.Axis(ticks=False)),
+            y=charts.method_rows(shown),
             color=charts.method_colour(results.methods, shown, legend=False),
         )
         scale, axis = alt.Scale(zero=False, padding=8, nice=False), alt.Axis(tickCount=4, format=".0%")

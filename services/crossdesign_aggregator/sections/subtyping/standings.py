@@ -13,7 +13,6 @@ from crossdesign_aggregator.crossing import subjects
 from crossdesign_aggregator.ranks import POOLED, pooled
 from crossdesign_aggregator.results import Results
 
-OTHERS = "#aab3bf"
 PADDING = {"left": 40, "right": 10, "top": 5, "bottom": 5}
 """Room for long labels where the reader's font is wider than the one that they were measured in."""
 WHOLE = "datum.value % 1 ? '' : datum.value"
@@ -59,14 +58,14 @@ def _panels(results: Results, method: str, design: str, settings: list[PlannedSe
         return
     compared = list(dict.fromkeys([method, *(label for one in settings for label in one.competitors_of[design])]))
     criteria = {one.label: one for at in settings for one in at.criteria if one.label in at.criteria_of[design]}
-    own_colour, first = charts.PALETTE[results.methods.index(method) % len(charts.PALETTE)], True
+    own_colour, first = charts.colour_of(results.methods, method), True
     for label, criterion in criteria.items():
         rows = summary[summary["criterion"] == label]
         if not criterion.pool or rows["estimate"].isna().all():
             continue
         estimates = rows.pivot(index="data", columns="method", values="estimate")[compared]
         table = pooled(estimates, criterion.pool, criterion.direction).rename_axis("method").reset_index()
-        table["colour"] = np.where(table["method"] == method, own_colour, OTHERS)
+        table["colour"] = np.where(table["method"] == method, own_colour, charts.GREY)
         ticks = alt.Axis(tickCount=3, labelExpr=WHOLE if criterion.pool.statistic == "count" else "datum.label")
         base = alt.Chart(table.drop(columns="merit")).encode(
             y=alt.Y("method:N", sort=compared, title=None, axis=alt.Axis(labels=first, ticks=False)),
@@ -100,7 +99,7 @@ def _ranks(results: Results, method: str, home: str | None) -> Iterator[Figure]:
     base = alt.Chart().encode(
         y=alt.Y("measure:N", sort=list(dict.fromkeys(rows["measure"])), title=None, axis=alt.Axis(labelLimit=320))
     )
-    rank = alt.X("rank_mean:Q", title="rank (1 is best)", scale=scale, axis=alt.Axis(tickMinStep=1, format="d"))
+    rank = alt.X("rank_mean:Q", title="rank (1 is best)", scale=scale, axis=charts.WHOLE_NUMBERS)
     chart = alt.layer(
         base.mark_circle(size=80, opacity=1).encode(x=rank, color=colour),
         base.mark_rule(size=2).encode(x="rank_min:Q", x2="rank_max:Q", color=colour),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crossdesign_aggregator.blocks import Block, Figure, Heading, Table
-from crossdesign_aggregator.charts import PALETTE
+from crossdesign_aggregator.charts import GREY, PALETTE
 from crossdesign_aggregator.results import Results
 from crossdesign_aggregator.sections.variation.shares import distinct_factors, shares
 
@@ -33,7 +33,7 @@ def section(results: Results) -> Iterator[Block]:
     chart = bars.encode(
         x=alt.X("share:Q", title="Share of variation", axis=alt.Axis(format="%", tickCount=4)),
         y=alt.Y("factor:N", sort=list(shown.sort_values("rest", kind="stable")["factor"].unique()), title=None),
-        color=alt.Color("rest:N", scale=alt.Scale(domain=[False, True], range=[PALETTE[0], "#aab2bd"]), legend=None),
+        color=alt.Color("rest:N", scale=alt.Scale(domain=[False, True], range=[PALETTE[0], GREY]), legend=None),
     ).facet(alt.Facet("panel:N", sort=list(shown["panel"].unique()), title=None), columns=3)
     yield Figure("variation-by-factor", CAPTION, chart)
     yield Table("The shares for every criterion.", table.round(6), "variation_by_factor", folded=True)
