@@ -12,15 +12,14 @@ from crossdesign.plugins import Params
 from crossdesign_evaluator.criteria.classification import EstimateParams
 from crossdesign_evaluator.criteria.classification.predictions import Fold, folds_of
 from crossdesign_evaluator.criteria.general.auc import area
+from crossdesign_evaluator.criteria.general.statistics import confusion_of, matthews
 
 Cases = Sequence[Case[Fit]]
 
 
 def _confusion(cases: Cases, folds: list[Fold]) -> Floats:
-    """True x predicted class."""
-    classes = len(cases[0].parent.groups.levels)
-    cells = np.concatenate([fold.truth * classes + fold.predicted for fold in folds])
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes).astype(float)
+    truth, predicted = np.concatenate([(fold.truth, fold.predicted) for fold in folds], axis=1)
+    return confusion_of(truth, predicted, len(cases[0].parent.groups.levels))
 
 
 def accuracy(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> Score:
@@ -53,11 +52,7 @@ def balanced_accuracy(cases: Cases, params: EstimateParams, rng: np.random.Gener
 
 
 def mcc(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> float:
-    """0 for a method that always predicts one class."""
-    confusion = _confusion(cases, folds_of(cases, params.estimate))
-    true, predicted, n = confusion.sum(axis=1), confusion.sum(axis=0), confusion.sum()
-    spread = np.sqrt((n * n - true @ true) * (n * n - predicted @ predicted))
-    return float((n * confusion.trace() - true @ predicted) / spread) if spread else 0.0
+    return matthews(_confusion(cases, folds_of(cases, params.estimate)))
 
 
 def class_auc(cases: Cases, params: EstimateParams, rng: np.random.Generator) -> float:

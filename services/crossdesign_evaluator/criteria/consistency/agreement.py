@@ -4,6 +4,7 @@ import numpy as np
 
 from crossdesign.contracts.arrays import Array, Floats
 from crossdesign_evaluator.criteria.clustering.partition import adjusted_rand_of_pairs, rand_of_pairs
+from crossdesign_evaluator.criteria.general.statistics import midranks
 
 
 def of_partitions(labels: Array, adjusted: bool) -> Floats:
@@ -38,11 +39,5 @@ def of_categories(calls: Array, adjusted: bool) -> Floats:
 
 
 def of_values(values: Floats) -> Floats:
-    """Spearman's correlation. Ties share their mean rank."""
-
-    def ranks(row: Floats) -> Floats:
-        _, codes, counts = np.unique(row, return_inverse=True, return_counts=True)
-        mean_ranks: Floats = counts.cumsum() - counts / 2
-        return mean_ranks[codes]
-
-    return np.asarray(np.corrcoef([ranks(row) for row in values]), dtype=np.float64)
+    """Spearman's correlation."""
+    return np.asarray(np.corrcoef([midranks(row) for row in values]), dtype=np.float64)

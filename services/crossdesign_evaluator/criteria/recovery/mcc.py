@@ -1,7 +1,5 @@
 """Selected features, and the pathways that they point to, against the truth."""
 
-import math
-
 import numpy as np
 
 from crossdesign.contracts.arrays import Bools, Floats
@@ -11,16 +9,17 @@ from crossdesign.contracts.outputs import Ranking
 from crossdesign.numerics.testing import benjamini_hochberg
 from crossdesign.plugins import Params
 from crossdesign_evaluator.criteria.gene_sets.fisher import over_representation
+from crossdesign_evaluator.criteria.general.statistics import confusion_of, matthews
 from crossdesign_evaluator.criteria.recovery import PathwayMccParams
 
 
 def feature_mcc(case: Case[Ranking], params: Params, rng: np.random.Generator) -> float:
-    return matthews(case.output.called(), case.parent.feature_flags("is_signal"))
+    return matthews(confusion_of(case.parent.feature_flags("is_signal"), case.output.called(), 2))
 
 
 def pathway_mcc(case: Case[Ranking], params: PathwayMccParams, rng: np.random.Generator) -> float:
     p_values, perturbed = pathway_tests(case.parent, case.output.called())
-    return matthews(benjamini_hochberg(p_values) < params.level, perturbed)
+    return matthews(confusion_of(perturbed, benjamini_hochberg(p_values) < params.level, 2))
 
 
 def pathway_tests(data: Dataset, selected: Bools) -> tuple[Floats, Bools]:
@@ -31,9 +30,3 @@ def pathway_tests(data: Dataset, selected: Bools) -> tuple[Floats, Bools]:
     hits = np.bincount(codes, selected[known]).astype(np.int64)
     p_values = over_representation(hits, np.bincount(codes), int(selected.sum()), len(selected))
     return p_values, np.bincount(codes, perturbed[known]) > 0
-
-
-def matthews(called: Bools, truth: Bools) -> float:
-    """It is 0 if nothing or everything is called, or true."""
-    total, hits, calls, true = len(truth), int((called & truth).sum()), int(called.sum()), int(truth.sum())
-    return (total * hits - calls * true) / (math.sqrt(calls * (total - calls) * true * (total - true)) or 1.0)

@@ -11,6 +11,7 @@ from crossdesign.contracts.outputs import Clustering, Fit
 from crossdesign.errors import NotApplicable
 from crossdesign.numerics.kernels import kernel
 from crossdesign_evaluator.criteria.clustering.partition import labels_of
+from crossdesign_evaluator.criteria.general.statistics import midranks
 from crossdesign_evaluator.criteria.survival import EnrichmentParams
 from crossdesign_evaluator.criteria.survival.columns import is_blank, numbers
 from crossdesign_evaluator.criteria.survival.permutation import PermutationTest, Statistic
@@ -81,9 +82,8 @@ def _chi_squared(values: Array, codes: Ints) -> Statistic:
 
 def _kruskal_wallis(values: Array, codes: Ints) -> Statistic:
     """The share of the mid-ranks' variance that lies between clusters, times n - 1. This corrects for ties."""
-    _, position, tied = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = (tied.cumsum() - tied / 2)[position] - len(values) / 2
-    sizes, one_level = np.bincount(codes), np.zeros_like(position)
+    ranks = midranks(values) - (len(values) + 1) / 2
+    sizes, one_level = np.bincount(codes), np.zeros(len(values), dtype=np.intp)
     weights = (len(ranks) - 1) / (sizes * (ranks @ ranks))
     return lambda lanes: weights @ _tables(lanes, one_level, ranks, 1, len(sizes))[0] ** 2
 
