@@ -8,9 +8,8 @@ import numpy as np
 from crossdesign.contracts.arrays import Floats
 from crossdesign.contracts.data import Dataset, Layer, numbered
 from crossdesign.errors import InputError, NotApplicable
+from crossdesign_simulator.sources import MOST_VALUES
 from crossdesign_simulator.sources.classification import ClassesParams, CohortParams
-
-MOST_VALUES = 200_000_000
 
 
 def _shares(classes: int, majority_share: float | None, majority: int = 0) -> Floats:

@@ -5,10 +5,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from crossdesign.plugins import DataPath, Params, Reference, Resampler, Source, Step
+from crossdesign_simulator.sources import MOST_VALUES
 from crossdesign_simulator.sources.general import FolderParams
 
 Scale = Literal["linear", "beta", "log2", "m_value"]
-MOST_CELLS = 200_000_000
 
 
 class PathwayParams(Params):
@@ -27,8 +27,8 @@ class PathwayParams(Params):
     def _fits(self) -> Self:
         if self.genes % self.pathways or self.cpgs % self.pathways:
             raise ValueError(f"'genes' and 'cpgs' must be multiples of the {self.pathways} pathways")
-        if (self.genes + self.cpgs) * (self.tumours + self.normals) > MOST_CELLS:
-            raise ValueError(f"features times samples may be at most {MOST_CELLS:,}")
+        if (self.genes + self.cpgs) * (self.tumours + self.normals) > MOST_VALUES:
+            raise ValueError(f"features times samples may be at most {MOST_VALUES:,}")
         return self
 
 

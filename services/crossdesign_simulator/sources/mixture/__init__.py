@@ -5,8 +5,7 @@ from typing import Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from crossdesign.plugins import Params, Reference, Source
-
-MOST_VALUES = 200_000_000
+from crossdesign_simulator.sources import MOST_VALUES
 
 
 class RegressionsParams(Params):

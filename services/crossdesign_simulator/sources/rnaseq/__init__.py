@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from crossdesign.plugins import DataPath, Params, Reference, Source, Step
+from crossdesign_simulator.sources import MOST_VALUES
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Genes = Annotated[int, Field(ge=10, le=1_000_000)]
 Unique = Annotated[int, Field(ge=0, le=1_000_000)]
 Fold = Annotated[float, Field(ge=1, le=1000)]
-MOST_CELLS = 200_000_000
 
 
 class Experiment(Params):
@@ -18,8 +18,8 @@ class Experiment(Params):
     controls: int = Field(1000, ge=0, description="True nulls marked is_control, for methods that need such genes.")
 
     def check_size(self, genes: int, groups: int = 2) -> Self:
-        if genes * groups * self.replicates > MOST_CELLS:
-            raise ValueError(f"a simulated table may have at most {MOST_CELLS:,} counts")
+        if genes * groups * self.replicates > MOST_VALUES:
+            raise ValueError(f"a simulated table may have at most {MOST_VALUES:,} counts")
         return self
 
 
