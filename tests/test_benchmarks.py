@@ -10,7 +10,8 @@ def test_every_method_simulator_and_criterion_has_a_case(monkeypatch):
     import suite
 
     cases = [case for group in suite.GROUPS for case in suite.cases(group).values()]
-    assert {case.name for case in cases if not case.call} >= registry.installed(Method).keys()
+    native = {name for name in registry.installed(Method) if not name.startswith("r_")}  # the R originals are the peers
+    assert {case.name for case in cases if not case.call} >= native
     simulators = {name for name, source in registry.installed(Source).items() if source.random}
     called = {case.name.partition(",")[0] for case in cases if case.call}
     assert called >= simulators | registry.installed(Criterion).keys()

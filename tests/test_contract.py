@@ -3,6 +3,7 @@
 import pytest
 
 from crossdesign.plugins import Method, registry
+from crossdesign.plugins.fingerprint import closure
 from crossdesign.testing import CHECKS, check_method
 
 METHODS = registry.installed(Method)
@@ -21,4 +22,4 @@ def test_no_plugin_imports_another():
     """Each image holds one plugin."""
     plugins = {method.module for method in METHODS.values()}
     for method in METHODS.values():
-        assert plugins & registry.code_of(method).files.keys() == {method.module}
+        assert plugins & closure([method.module, *registry.code_of(method).files]).files.keys() == {method.module}
