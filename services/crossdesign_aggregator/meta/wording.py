@@ -15,7 +15,8 @@ def findings(analysis: Analysis) -> Iterator[str]:
     beside = f", beside the forced {listing(studies.forced)}" if studies.forced else ""
     yield (
         f"In {len(studies.study):,} models from {len(studies.names):,} studies, backward elimination keeps "
-        f"{listing(kept, most=40) or 'no factor'}{beside}. Its AIC is {final.aic:.1f}, and the null model's {null.aic:.1f}."
+        f"{listing(kept, most=40) or 'no factor'}{beside}. "
+        f"Its AIC is {final.aic:.1f}, and the null model's {null.aic:.1f}."
     )
     if null.variance and len(studies.factors) > len(studies.forced):
         share = tables["explained_variation"]["explained"].iloc[0]

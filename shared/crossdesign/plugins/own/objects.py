@@ -12,6 +12,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from crossdesign.cache import cache_folder
 from crossdesign.errors import InputError
 from crossdesign.marks import Marked, is_estimator, mark_of
 from crossdesign.plugins.own.python import declared, name_of
@@ -20,7 +21,6 @@ from crossdesign.store.backends import write_atomically
 _KIND_UNDER = {"methods": "method", "only": "method", "criteria": "criterion", "source": "source", "data": "source"}
 _FILE = """import pickle
 import sys
-from crossdesign.cache import cache_folder
 
 sys.path += [folder for folder in {folders!r} if folder not in sys.path]
 
