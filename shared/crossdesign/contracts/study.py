@@ -19,8 +19,8 @@ USER_DATA = "user"
 class Use(Contract):
     """A component with its parameters. A bare name stands for ``{use: name}``."""
 
-    use: Annotated[str, Field(min_length=1)]
-    params: dict[str, JsonValue] = {}
+    use: Annotated[str, Field(min_length=1)] = Field(description="The component's name, or the path of your own file.")
+    params: dict[str, JsonValue] = Field({}, description="The component's parameters.")
 
     @model_validator(mode="before")
     @classmethod
@@ -38,14 +38,16 @@ class Setting(Contract):
     parameters is put there instead. Grid values join the ``tags``, and ``name`` may hold them as ``{key}``.
     """
 
-    name: Label | None = None
-    source: list[Use] = Field(min_length=1)
-    steps: list[Use] = []
-    resample: Use | None = None
-    grid: Grid = {}
-    tags: dict[str, Tag] = {}
-    repetitions: Count | None = None
-    restarts: Count | None = None
+    name: Label | None = Field(
+        None, description="By default the source's, with the grid values. It may hold those as {key}."
+    )
+    source: list[Use] = Field(min_length=1, description="One source, or several to stack on their shared features.")
+    steps: list[Use] = Field([], description="Applied to the data in this order.")
+    resample: Use | None = Field(None, description="Chooses the samples of each run. By default all are used.")
+    grid: Grid = Field({}, description="One setting per combination of these parameter values.")
+    tags: dict[str, Tag] = Field({}, description="What 'when' and the report know of the setting.")
+    repetitions: Count | None = Field(None, description="In place of the design's.")
+    restarts: Count | None = Field(None, description="In place of the design's.")
     stream: Label | None = Field(None, description="Settings with one stream draw the same random numbers.")
     option: Label | None = Field(None, description="The setting runs only in a study that lists this option.")
 
@@ -60,7 +62,7 @@ class Setting(Contract):
 class Entry(Use):
     """A method or criterion in a design. Of several entries with one label, the first whose ``when`` holds is used."""
 
-    label: Label | None = None
+    label: Label | None = Field(None, description="Its name in the results. By default the component's.")
     grid: Grid = Field({}, description="One entry per combination of these parameter values.")
     when: dict[str, Tag | list[Tag]] = Field({}, description="Only on settings with these tags.")
 
@@ -73,8 +75,10 @@ class MethodEntry(Entry):
 class Pool(Contract):
     """Rank once over all settings of a design, rather than within each."""
 
-    statistic: Literal["mean", "median", "count"] = "mean"
-    transform: Literal["none", "neg_log10"] = "none"
+    statistic: Literal["mean", "median", "count"] = Field("mean", description="Over the settings' estimates.")
+    transform: Literal["none", "neg_log10"] = Field(
+        "none", description="Applied to each estimate before a mean or median."
+    )
     below: float | None = Field(None, description="Count the settings with an estimate below this.")
     at_least: float | None = Field(None, description="Count the settings with an estimate of at least this.")
     break_ties_by_wins: bool = Field(False, description="Then by counted settings in which the method is best.")
@@ -88,26 +92,26 @@ class Pool(Contract):
 
 class CriterionEntry(Entry):
     aggregate: Literal["mean", "median"] | None = Field(None, description="Over the repetitions of a setting.")
-    direction: Direction | None = None
-    pool: Pool | None = None
+    direction: Direction | None = Field(None, description="Which way is better, in place of the criterion's own.")
+    pool: Pool | None = Field(None, description="Rank once over all settings, rather than within each.")
     primary: bool = Field(True, description="Findings and crossings rest on the primary criteria.")
 
 
 class Design(Contract):
     """Data settings, competing methods and criteria."""
 
-    version: Literal[1] = 1
-    name: Label = "custom"
-    summary: str = ""
+    version: Literal[1] = Field(1, description="The version of the format.")
+    name: Label = Field("custom", description="In a design file, the file's name by default.")
+    summary: str = Field("", description="One line for lists and reports.")
     notes: list[str] = Field([], description="Caveats that every report on this design shows.")
-    references: list[Reference] = []
-    task: TaskName
-    repetitions: Count = 1
-    restarts: Count = 1
-    data: list[Setting] = Field(min_length=1)
+    references: list[Reference] = Field([], description="Publications that a report cites for the design.")
+    task: TaskName = Field(description="What the methods are for.")
+    repetitions: Count = Field(1, description="Data sets per setting.")
+    restarts: Count = Field(1, description="Runs of each method on each data set, with other seeds.")
+    data: list[Setting] = Field(min_length=1, description="The data settings.")
     with_data: list[Setting] = Field([], description=f"Settings for the user's data, the source '{USER_DATA}'.")
-    methods: list[MethodEntry] = Field(min_length=1)
-    criteria: list[CriterionEntry] = Field(min_length=1)
+    methods: list[MethodEntry] = Field(min_length=1, description="The competing methods.")
+    criteria: list[CriterionEntry] = Field(min_length=1, description="What the methods are scored by.")
     elsewhere: dict[str, Tag] = Field({}, description="The tags that 'when' sees on data from another design.")
     keep_outputs: bool = Field(True, description="Keep outputs in the store, so that new criteria need no new runs.")
 
@@ -121,14 +125,14 @@ NamedOrFull = Annotated[
 class Limits(Contract):
     """Per run."""
 
-    seconds: float = Field(3600.0, gt=0)
-    memory_mb: int = Field(8192, ge=64)
+    seconds: float = Field(3600.0, gt=0, description="The longest time of a run.")
+    memory_mb: int = Field(8192, ge=64, description="The most memory of a run.")
 
 
 class Interest(MethodEntry):
     """A method of interest and the design that it comes from. ``sfmeb@zhou2021`` is short for both."""
 
-    home: Label | None = None
+    home: Label | None = Field(None, description="For a method of interest, the design that it comes from.")
 
     @model_validator(mode="before")
     @classmethod
@@ -152,8 +156,8 @@ class Registration(Contract):
 class Study(Contract):
     """One or more designs, the methods of interest, and a seed."""
 
-    version: Literal[1] = 1
-    name: Label | None = None
+    version: Literal[1] = Field(1, description="The version of the format.")
+    name: Label | None = Field(None, description="The title of the report.")
     designs: list[NamedOrFull] = Field(min_length=1, description="Built-in names, design files, or designs in full.")
     methods: list[Interest] = Field([], description="Methods of interest, added to every design.")
     criteria: list[CriterionEntry] = Field([], description="Added to every design.")
@@ -162,11 +166,11 @@ class Study(Contract):
     data: list[Use] = Field([], description="The user's data, in place of the designs': paths or sources.")
     settings: list[str] = Field([], description="Run just the settings whose names match one of these patterns.")
     options: list[str] = Field([], description="Optional settings to include.")
-    seed: int = Field(0, ge=0)
-    repetitions: Count | None = None
-    restarts: Count | None = None
+    seed: int = Field(0, ge=0, description="All random numbers derive from it.")
+    repetitions: Count | None = Field(None, description="Data sets per setting, in place of the designs'.")
+    restarts: Count | None = Field(None, description="Runs of each method on each data set, in place of the designs'.")
     precision: float | None = Field(None, gt=0, description="Add repetitions until each standard error is this small.")
     most_repetitions: int = Field(2000, ge=2, description="The cap on repetitions when running to a precision.")
     registration: Registration | None = Field(None, description="The frozen plan that this study is compared with.")
     fix_bugs: bool = Field(False, description="Leave out the parameters that repeat an original's bug.")
-    limits: Limits = Limits()
+    limits: Limits = Field(Limits(), description="Time and memory per run.")

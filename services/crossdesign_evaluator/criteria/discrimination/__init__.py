@@ -10,7 +10,7 @@ from crossdesign.plugins import Criterion, Params, original_bug
 class WardParams(Params):
     samples: Literal["test", "training"] = Field("test", description="The samples that are clustered.")
     naming: Literal["best", "strict_majority"] = original_bug(
-        "best", "unless each cluster has a majority of another group, the order of the samples decides their names."
+        "best", "Unless each cluster has a majority of another group, the order of the samples decides their names."
     )
 
 

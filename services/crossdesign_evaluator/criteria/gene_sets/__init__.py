@@ -12,7 +12,7 @@ class EnrichmentParams(Params):
     level: float = Field(0.2, gt=0, lt=1, description="Sets with an adjusted p-value up to this are significant.")
     min_size: int = Field(5, ge=1, description="Sets with fewer measured genes are not tested.")
     adjust_ontology_over: Literal["all", "hits"] = original_bug(
-        "all", "ontology terms without a selected gene are dropped before the adjustment, which makes it too lenient."
+        "all", "Ontology terms without a selected gene are dropped before the adjustment, which makes it too lenient."
     )
 
 

@@ -20,7 +20,7 @@ class FolderParams(Params):
 
 
 class SelectLayersParams(Params):
-    layers: list[str] = Field(min_length=1)
+    layers: list[str] = Field(min_length=1, description="The layers to keep, in this order.")
 
 
 class ShuffleColumnParams(Params):
@@ -47,13 +47,13 @@ class SubsetParams(Params):
 
 
 class HoldoutParams(Params):
-    train_share: float = Field(0.8, gt=0, lt=1)
+    train_share: float = Field(0.8, gt=0, lt=1, description="Share of the samples in the training set.")
     splits: PositiveInt = Field(1, le=1000, description="Random splits in each repetition.")
     together: str | None = Field(None, description="Samples that share a value of this column stay on one side.")
 
 
 class FoldsParams(Params):
-    folds: int = Field(5, ge=2, le=10_000)
+    folds: int = Field(5, ge=2, le=10_000, description="Number of folds.")
     with_full: bool = Field(False, description="Also run on all samples, as the first part.")
 
 

@@ -9,9 +9,9 @@ from crossdesign_simulator.sources import MOST_VALUES
 
 
 class RegressionsParams(Params):
-    samples: int = Field(400, ge=4, description="N.")
-    features: int = Field(100, ge=1, description="P.")
-    components: int = Field(2, ge=1, le=20, description="K.")
+    samples: int = Field(400, ge=4, description="N: the number of samples.")
+    features: int = Field(100, ge=1, description="P: the number of features.")
+    components: int = Field(2, ge=1, le=20, description="K: the number of hidden components.")
     signals: int = Field(5, ge=0, description="M0: the features with a slope in each component. No two share one.")
     effect: float = Field(1, gt=0, le=1e6, description="L: a factor on the slopes, whose sizes lie between 2 and 5.")
     sigma: float = Field(1, gt=0, le=1e6, description="The standard deviation of the noise.")

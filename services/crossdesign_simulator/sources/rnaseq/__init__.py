@@ -27,7 +27,7 @@ class Effects(Experiment):
     pdeg: Share = Field(0.25, description="Share of genes that are differentially expressed.")
     p1: Share | None = Field(None, description="Share of those that are up in group A; by default all are equal.")
     shares: list[Share] | None = Field(None, description="In place of p1: the share that is up in each group.")
-    groups: int = Field(2, ge=2, le=26)
+    groups: int = Field(2, ge=2, le=26, description="Number of groups.")
     fold: Fold | Literal["gamma"] = Field(4.0, description="Fold change, or 1.2 + Gamma(2, 0.5) for each gene.")
 
     @model_validator(mode="after")
@@ -38,7 +38,7 @@ class Effects(Experiment):
 
 
 class TccParams(Effects):
-    genes: Genes = 10_000
+    genes: Genes = Field(10_000, description="Number of genes.")
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -56,9 +56,9 @@ class PlantedCountsParams(PlantedParams):
 class PoissonBlock(Params):
     genes: Genes = Field(15_000, description="Genes expressed in both groups.")
     unique: tuple[Unique, Unique] = Field((1000, 500), description="Genes expressed only in A, and only in B.")
-    de_share: Share = 0.5
+    de_share: Share = Field(0.5, description="Share of the common genes that are changed.")
     up: Share = Field(0.9, description="Chance that a changed gene is up in group A.")
-    fold: Fold = 4.0
+    fold: Fold = Field(4.0, description="Fold change between the groups.")
 
 
 class RobinsonOshlackParams(Experiment):
@@ -66,7 +66,9 @@ class RobinsonOshlackParams(Experiment):
         "marioni", description="The real library that expression is drawn from."
     )
     blocks: list[PoissonBlock] = Field([PoissonBlock()], min_length=1, max_length=20, description="Scaled apart.")
-    unique_with_replacement: bool = True
+    unique_with_replacement: bool = Field(
+        True, description="Draw the genes that are unique to a group with replacement."
+    )
     mean_above: float = Field(2.0, ge=0, description="Keep the genes whose mean count is above this.")
 
     @model_validator(mode="after")
@@ -75,13 +77,13 @@ class RobinsonOshlackParams(Experiment):
 
 
 class CompcoderParams(Experiment):
-    genes: Genes = 12_500
-    de_genes: int = Field(1250, ge=0)
+    genes: Genes = Field(12_500, description="Number of genes.")
+    de_genes: int = Field(1250, ge=0, description="Genes that are differentially expressed.")
     up: Share = Field(1.0, description="Share of the changed genes that are up in group B.")
     effect: Fold = Field(1.5, description="The fold change is this plus Exp(1).")
-    depth: float = Field(1e7, ge=100, le=1e11)
+    depth: float = Field(1e7, ge=100, le=1e11, description="Reads per sample, before a factor between 0.7 and 1.4.")
     dispersion: float | None = Field(None, ge=0, le=100, description="One dispersion in place of the real ones.")
-    poisson_share: Share = 0.0
+    poisson_share: Share = Field(0.0, description="Share of genes with no dispersion.")
     random_outliers_high: Share = Field(0.0, description="Chance that a count is multiplied by Uniform(5, 10).")
     random_outliers_low: Share = Field(0.0, description="Chance that a count is divided by it.")
     single_outliers_high: Share = Field(0.0, description="Share of genes with one such multiplied count.")

@@ -14,7 +14,7 @@ class NmfParams(TargetParams):
     iterations: int = Field(1000, ge=1, le=1_000_000, description="Updates of each start. Fewer change the selection.")
     precision: Literal["single", "double"] = Field("single", description="Of the updates. Single is twice as fast.")
     better_in: Literal["total", "any_layer"] = original_bug(
-        "total", "a start replaces the kept one if it fits any one layer better, even if it is worse in total."
+        "total", "A start replaces the kept one if it fits any one layer better, even if it is worse in total."
     )
 
 

@@ -13,7 +13,7 @@ DEBIAN_PACKAGES = tuple(R.packages.values())
 
 
 class TreatParams(Params):
-    threshold: float = Field(math.log2(1.1), ge=0, description="limma's lfc.")
+    threshold: float = Field(math.log2(1.1), ge=0, description="The log2 fold change that a gene must exceed (lfc).")
 
 
 _method = partial(R.method, values="log", groups=(2, 2), replicates=True, missing_values=True)
@@ -21,12 +21,12 @@ _method = partial(R.method, values="log", groups=(2, 2), replicates=True, missin
 METHODS = (
     _method(
         "ebayes",
-        "limma in R: lmFit and eBayes.",
+        "limma in R: lmFit and eBayes",
         references=(Reference("Smyth, G. K.", 2004, "Statistical Applications in Genetics and Molecular Biology"),),
     ),
     _method(
         "treat",
-        "limma in R: lmFit and treat.",
+        "limma in R: lmFit and treat",
         params=TreatParams,
         references=(Reference("McCarthy, D. J. and Smyth, G. K.", 2009, "Bioinformatics"),),
     ),

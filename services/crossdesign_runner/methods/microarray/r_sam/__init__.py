@@ -10,13 +10,13 @@ DEBIAN_PACKAGES = tuple(R.packages.values())
 
 
 class SamParams(Params):
-    permutations: int = Field(100, ge=2, le=100_000, description="samr's nperms.")
-    s0: float | None = Field(None, ge=0, description="samr's s0. By default it is estimated.")
+    permutations: int = Field(100, ge=2, le=100_000, description="Shuffles of the labels (nperms).")
+    s0: float | None = Field(None, ge=0, description="Added to each standard error. By default it is estimated.")
 
 
 SAM = R.method(
     "sam",
-    "samr in R: two classes, unpaired, with p-values from its permutations.",
+    "samr in R: two classes, unpaired, with p-values from its permutations",
     params=SamParams,
     random=True,
     values="log",

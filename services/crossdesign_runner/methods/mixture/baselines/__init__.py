@@ -11,7 +11,7 @@ class PenalisedParams(Params):
 
 
 class ForestParams(Params):
-    trees: int = Field(500, ge=1, le=100_000)
+    trees: int = Field(500, ge=1, le=100_000, description="Number of trees.")
     candidates: int | None = Field(None, ge=1, description="Features tried at each split; by default a third of them.")
     node_size: int = Field(5, ge=1, description="A node with no more samples than this is not split.")
 

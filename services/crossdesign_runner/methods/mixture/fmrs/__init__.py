@@ -11,7 +11,7 @@ Penalty = Literal["lasso", "adaptive_lasso", "scad", "mcp", "sica", "hard"]
 
 
 class FmrsParams(MixtureParams):
-    penalty: Penalty = "lasso"
+    penalty: Penalty = Field("lasso", description="The penalty on the slopes.")
     strength: float | None = Field(None, gt=0, description="Lambda; by default it is chosen per component by BIC.")
     ridge: float = Field(
         0, ge=0, description="A ridge of this times ln N on the unpenalised fit, which needs one unless P < N / K."

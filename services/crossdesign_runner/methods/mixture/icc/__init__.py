@@ -9,7 +9,7 @@ from crossdesign_runner.methods.mixture.core.params import MixtureParams
 
 
 class IccParams(MixtureParams):
-    iterations: int = Field(500, ge=1, le=100_000)
+    iterations: int = Field(500, ge=1, le=100_000, description="Rounds of drawing and refitting, with the burn-in.")
     burn_in: int = Field(100, ge=0, description="Iterations that are discarded.")
     selection_share: float = Field(
         0.5, gt=0, le=1, description="A feature is selected if at least this share of the kept iterations use it."

@@ -5,7 +5,7 @@ from crossdesign.plugins import Method, Reference
 METHODS = (
     Method(
         name="deseq2",
-        summary="DESeq2's Wald test; its likelihood-ratio test for more than two groups.",
+        summary="DESeq2's Wald test; its likelihood-ratio test for more than two groups",
         run=f"{__name__}.pipeline:deseq2",
         task="rnaseq",
         values="counts",
@@ -24,7 +24,7 @@ METHODS = (
     ),
     Method(
         name="deseq",
-        summary="The first DESeq: an exact test with a locally fitted dispersion.",
+        summary="The first DESeq: an exact test with a locally fitted dispersion",
         run=f"{__name__}.version1:deseq",
         task="rnaseq",
         values="counts",

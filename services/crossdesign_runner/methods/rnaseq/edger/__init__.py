@@ -37,7 +37,7 @@ class TccParams(Params):
 METHODS = (
     Method(
         name="edger_ql",
-        summary="edgeR's quasi-likelihood F test, with TMM.",
+        summary="edgeR's quasi-likelihood F test, with TMM",
         run=f"{__name__}.pipelines:quasi_likelihood",
         task="rnaseq",
         values="counts",
@@ -48,7 +48,7 @@ METHODS = (
     ),
     Method(
         name="edger_lrt",
-        summary="edgeR's likelihood-ratio test, with TMM.",
+        summary="edgeR's likelihood-ratio test, with TMM",
         run=f"{__name__}.pipelines:likelihood_ratio",
         task="rnaseq",
         values="counts",
@@ -59,7 +59,7 @@ METHODS = (
     ),
     Method(
         name="edger_exact",
-        summary="edgeR's classic exact test, with TMM.",
+        summary="edgeR's classic exact test, with TMM",
         run=f"{__name__}.exact:exact",
         params=ExactParams,
         task="rnaseq",
@@ -71,7 +71,7 @@ METHODS = (
     ),
     Method(
         name="edger_exact_fixed",
-        summary="edgeR's exact test at a fixed dispersion, for data without replicates.",
+        summary="edgeR's exact test at a fixed dispersion, for data without replicates",
         run=f"{__name__}.exact:exact",
         params=FixedParams,
         task="rnaseq",
@@ -82,7 +82,7 @@ METHODS = (
     ),
     Method(
         name="tcc",
-        summary="edgeR's quasi-likelihood F test, with DEGES normalisation.",
+        summary="edgeR's quasi-likelihood F test, with DEGES normalisation",
         run=f"{__name__}.pipelines:tcc",
         params=TccParams,
         task="rnaseq",

@@ -33,7 +33,7 @@ class DegesParams(MbcdegParams):
 METHODS = (
     Method(
         name="mbcdeg1",
-        summary="Model-based gene clustering, with upper-quartile normalisation.",
+        summary="Model-based gene clustering, with upper-quartile normalisation",
         run=f"{__name__}.pipelines:mbcdeg1",
         params=MbcdegParams,
         task="rnaseq",
@@ -45,7 +45,7 @@ METHODS = (
     ),
     Method(
         name="mbcdeg2",
-        summary="Model-based gene clustering, with DEGES normalisation.",
+        summary="Model-based gene clustering, with DEGES normalisation",
         run=f"{__name__}.pipelines:mbcdeg2",
         params=DegesParams,
         task="rnaseq",

@@ -30,7 +30,7 @@ class BiologicalParams(NoiseqParams):
 METHODS = tuple(
     Method(
         name=name,
-        summary=f"NOISeq for {replicates} replicates, with TMM.",
+        summary=f"NOISeq for {replicates} replicates, with TMM",
         run=f"{__name__}.pipeline:noiseq",
         params=params,
         task="rnaseq",

@@ -34,10 +34,10 @@ def _method(name: str, summary: str, normalisation: Reference | None = None) -> 
 
 
 METHODS = (
-    _method("binomial_libsize", "Exact binomial test of two libraries, scaled by their sizes."),
-    _method("binomial_tmm", "Exact binomial test of two libraries, with the TMM of 2010.", TMM),
-    _method("binomial_htn", "Exact binomial test of two libraries, scaled to reject few control genes.", HTN),
-    _method("poisson_libsize", "Poisson likelihood-ratio test, with library sizes as offsets."),
-    _method("poisson_exact_tmm", "Exact Poisson test of the groups' sums, with the TMM of 2010.", TMM),
-    _method("poisson_htn", "Exact Poisson test of the groups' sums, scaled to reject 5% of the control genes.", HTN),
+    _method("binomial_libsize", "Exact binomial test of two libraries, scaled by their sizes"),
+    _method("binomial_tmm", "Exact binomial test of two libraries, with the TMM of 2010", TMM),
+    _method("binomial_htn", "Exact binomial test of two libraries, scaled to reject few control genes", HTN),
+    _method("poisson_libsize", "Poisson likelihood-ratio test, with library sizes as offsets"),
+    _method("poisson_exact_tmm", "Exact Poisson test of the groups' sums, with the TMM of 2010", TMM),
+    _method("poisson_htn", "Exact Poisson test of the groups' sums, scaled to reject 5% of the control genes", HTN),
 )

@@ -8,7 +8,7 @@ DEBIAN_PACKAGES = tuple(R.packages.values())
 
 DESEQ2 = R.method(
     "deseq2",
-    "DESeq2 in R: DESeq and results.",
+    "DESeq2 in R: DESeq and results",
     values="counts",
     groups=(2, None),
     replicates=True,

@@ -24,11 +24,11 @@ _method = partial(
 )
 
 METHODS = (
-    _method("edger_ql", "edgeR in R: estimateDisp, glmQLFit and glmQLFTest, with TMM."),
-    _method("edger_lrt", "edgeR in R: estimateDisp, glmFit and glmLRT, with TMM."),
+    _method("edger_ql", "edgeR in R: estimateDisp, glmQLFit and glmQLFTest, with TMM"),
+    _method("edger_lrt", "edgeR in R: estimateDisp, glmFit and glmLRT, with TMM"),
     _method(
         "edger_exact",
-        "edgeR in R: common and tagwise dispersions and exactTest, with TMM.",
+        "edgeR in R: common and tagwise dispersions and exactTest, with TMM",
         groups=(2, 2),
         exempt={"feature_order": "Genes of equal abundance enter a moving average in row order."},
     ),

@@ -18,7 +18,7 @@ class NoiseqParams(Params):
 
 NOISEQ = R.method(
     "noiseq",
-    "NOISeq in R: noiseq, with TMM.",
+    "NOISeq in R: noiseq, with TMM",
     params=NoiseqParams,
     random=True,
     values="counts",

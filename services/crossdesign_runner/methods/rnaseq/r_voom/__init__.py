@@ -8,7 +8,7 @@ DEBIAN_PACKAGES = tuple(R.packages.values())
 
 VOOM = R.method(
     "voom",
-    "limma in R: voom, lmFit and eBayes, with edgeR's TMM.",
+    "limma in R: voom, lmFit and eBayes, with edgeR's TMM",
     values="counts",
     groups=(2, None),
     replicates=True,

@@ -18,7 +18,7 @@ class SfmebParams(Params):
 
 SFMEB = Method(
     name="sfmeb",
-    summary="Scaling-free minimum enclosing ball: a one-class SVM on the raw counts of control genes.",
+    summary="Scaling-free minimum enclosing ball: a one-class SVM on the raw counts of control genes",
     run=f"{__name__}.pipeline:sfmeb",
     params=SfmebParams,
     task="rnaseq",
