@@ -1,9 +1,10 @@
 """The manual's commands work as shown, and its links lead somewhere.
 
-A published design takes minutes, so ``run``, ``cross`` and ``consistency`` are checked as dry runs. The tutorials and the
-page on plugins are run in full by ``tests/plugins/test_docs.py``, and the services by ``tests/deployment``.
+A published design takes minutes, so ``run``, ``cross`` and ``consistency`` are checked as dry runs. The tutorials
+are run in full by ``tests/plugins/test_docs.py``, and the services by ``tests/deployment``.
 """
 
+import itertools
 import re
 import shlex
 import shutil
@@ -37,7 +38,7 @@ def commands(page):
 
 def supply(arguments, task):
     """Make the files that a command names."""
-    named = [value for flag, value in zip(arguments, arguments[1:], strict=False) if flag == "--data"]
+    named = [value for flag, value in itertools.pairwise(arguments) if flag == "--data"]
     named += arguments[2:3] if arguments[0] in ("apply", "consistency", "compare") else []
     for name in named:
         if not Path(name).exists() and name not in set(crossdesign.list("data")["name"]):
@@ -84,7 +85,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
         r"\]\((?!http)([^)\s]+)\)", re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
     ):
         name, _, anchor = target.partition("#")
-        assert (path := page.parent / name if name else page).exists(), target
+        path = page.parent / name if name else page
+        assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), flags=re.M)
             assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], target

@@ -26,8 +26,11 @@ def write_atomically(path: Path, pieces: Pieces) -> None:
         with partial.open("wb") as file:
             file.writelines(pieces)
         partial.replace(path)
-    except BaseException:
-        partial.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            partial.unlink()
+        if isinstance(error, OSError):
+            error.filename = str(path)
         raise
 
 
