@@ -108,7 +108,9 @@ class _Judge:
     def score(self, repetition: int, restarts: Restarts, peers: dict[str, Restarts]) -> Row:
         block, scores = self._block, []
         for number, cases in enumerate(self._arguments(restarts, peers)):
-            rng = generator(block.seed, block.stream, repetition, "criterion", self._criterion.name, number)
+            # A fixed part's case is shared within a block, so its score must not depend on where the block starts.
+            drawn_for = -1 if isinstance(cases, Case) and cases.part.fixed else repetition
+            rng = generator(block.seed, block.stream, drawn_for, "criterion", self._criterion.name, number)
             score = self._function(cases, self._params, rng)
             scores.append(score if isinstance(score, Score) else Score(score))
         try:

@@ -171,3 +171,35 @@ def test_a_report_says_how_the_data_were_read_also_after_garbage_collection(meth
     assert b"The reference is A" in bytes(
         crossdesign.run(study, data=tmp_path / "data", workers=1).files["report.html"]
     )
+
+
+def test_a_fixed_part_is_scored_with_the_same_random_numbers_in_every_repetition(method, design, tmp_path):
+    """Criteria keep what they derive from it for a block, and blocks depend on timing."""
+    crossdesign.simulate("tcc", params={"genes": 50}, out=tmp_path / "data")
+    (drawn := tmp_path / "drawn.py").write_text(
+        "#| direction: higher\ndef drawn(case, rng): return rng.random() * case.part.fixed"
+    )
+    source = {"use": "folder", "params": {"path": str(tmp_path / "data")}}
+    data = [{"source": source, "resample": {"use": "subset", "params": {"size": 4, "with_full": True}}}]
+    scores = crossdesign.run(design(method("a"), data=data, criteria=[str(drawn)]), workers=1).scores["value"]
+    assert scores.min() == scores.max() > 0
+
+
+def test_a_message_with_undecodable_bytes_costs_only_its_run(method, design):
+    body = "if rng.random() < 0.5: raise ValueError(os.fsdecode(b'caf\\xe9'))"
+    result = crossdesign.run(design(method("a", body)), workers=1)
+    assert set(result.scores["status"]) == {"ok", "error"}
+    assert all("ValueError: caf" in message for message in result.failures["message"])
+
+
+def test_a_job_that_cannot_be_sent_ends_the_study(method, design):
+    with pytest.raises(crossdesign.CrossdesignError, match="not Unicode"):
+        crossdesign.run(
+            design(
+                method("a"),
+                data=[
+                    {"source": {"use": "tcc"}, "steps": [{"use": "most_variable", "params": {"layer": "caf\udce9"}}]}
+                ],
+            ),
+            workers=1,
+        )

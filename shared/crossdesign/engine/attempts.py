@@ -98,7 +98,9 @@ class Attempts:
         printed = (
             read_log(self.folder / "log", self._log_start) if self.folder and self._printed() > self._log_start else ""
         )
-        return Attempt(value, status, message[:LONGEST_MESSAGE], seconds, (printed + trace)[-LONGEST_LOG:])
+        # A message may quote a file name that is not Unicode, which no report could hold.
+        message, log = (text.encode(errors="replace").decode() for text in (message, printed + trace))
+        return Attempt(value, status, message[:LONGEST_MESSAGE], seconds, log[-LONGEST_LOG:])
 
     def _printed(self) -> int:
         if not self.folder:

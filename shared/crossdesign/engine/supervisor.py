@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 import psutil
+from pydantic_core import PydanticSerializationError
 
 from crossdesign.contracts.jobs import Envelope, Job, Outcome, Status, Verdict
 from crossdesign.engine.attempts import BOARD, IDLE, read_log
@@ -118,6 +119,8 @@ class Supervisor:
         except OSError as error:
             self.close()
             return Outcome(state="unavailable", message=f"The worker cannot start a process or use its disk: {error}.")
+        except PydanticSerializationError as error:
+            return Outcome(state="refused", message=f"The study holds a path or text that is not Unicode ({error}).")
 
     def _run(self, job: Job, wanted: Callable[[], bool]) -> Outcome:
         verdicts: dict[int, Verdict] = {}
