@@ -123,3 +123,16 @@ def test_an_added_or_edited_section_makes_a_new_report(tmp_path, monkeypatch):
         path.write_text(text)
         versions.add(Catalogue().report_version)
     assert len(versions) == 3
+
+
+@pytest.mark.parametrize(("key", "params"), [("path", "{}"), ("folder.path", "{}"), ("where", "{path: $where}")])
+def test_paths_in_a_grid_are_relative_to_the_study_and_do_not_put_its_folder_in_the_seed(tmp_path, key, params):
+    for name in "ab":
+        (tmp_path / name).touch()
+    (study := tmp_path / "study.yaml").write_text(
+        "{task: rnaseq, methods: [voom], criteria: [auc], "
+        f"data: [{{source: {{use: folder, params: {params}}}, grid: {{{key}: [a, b]}}}}]}}"
+    )
+    settings = make_plan(compose(study, {}, Catalogue()), Catalogue()).settings
+    assert [one.stream for one in settings] == [f"folder[{key}=a]", f"folder[{key}=b]"]
+    assert settings[1].base.sources[0].params["path"] == str(tmp_path.resolve() / "b")

@@ -113,6 +113,26 @@ def _read(path: Path) -> Any:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def _path_names(catalogue: Catalogue, kind: Kind, use: str) -> list[str]:
+    try:
+        return catalogue.card(kind, use).paths
+    except InputError:  # the planner reports this, with its place
+        return []
+
+
+def grid_paths(setting: Setting, catalogue: Catalogue) -> list[str]:
+    """The keys of a setting's grid whose values name files."""
+    uses: dict[Kind, list[Use]] = {"source": setting.source, "step": setting.steps}
+    uses["resampler"] = [setting.resample] if setting.resample else []
+    spellings = []
+    for kind, use in ((kind, use) for kind, own in uses.items() for use in own if setting.grid):
+        for name in _path_names(catalogue, kind, use.use):
+            value = use.params.get(name)
+            spellings += [f"${use.use}.{name}", *(value if isinstance(value, list) else [value])]
+            spellings += [f"${name}"] * (kind == "source")
+    return [key for key in setting.grid if f"${key}" in spellings]
+
+
 class Paths:
     """Rewrites every path in a study: to anchor them, or to put uploads in their place."""
 
@@ -141,13 +161,12 @@ class Paths:
         )
 
     def _setting(self, setting: Setting) -> Setting:
-        paths = self._path_names("source", setting.source[0].use)
         return setting.model_copy(
             update={
                 "source": self._uses("source", setting.source),
                 "steps": self._uses("step", setting.steps),
                 "resample": setting.resample and self._uses("resampler", [setting.resample])[0],
-                "grid": self._values(setting.grid, paths),
+                "grid": self._values(setting.grid, grid_paths(setting, self._catalogue)),
             }
         )
 
@@ -156,16 +175,10 @@ class Paths:
         for use in uses:
             name = self._rewrite(use.use) if is_file(use.use) else use.use
             given = {part: value for part in ("params", "grid") if (value := getattr(use, part, None))}
-            paths = self._path_names(kind, name) if given else []
+            paths = _path_names(self._catalogue, kind, name) if given else []
             changes = {part: self._values(values, paths) for part, values in given.items()}
             rewritten.append(use.model_copy(update={"use": name, **changes}))
         return rewritten
-
-    def _path_names(self, kind: Kind, use: str) -> list[str]:
-        try:
-            return self._catalogue.card(kind, use).paths
-        except InputError:  # the planner reports this, with its place
-            return []
 
     def _values(self, values: dict[str, Any], paths: list[str]) -> dict[str, Any]:
         def rewritten(value: Any) -> Any:

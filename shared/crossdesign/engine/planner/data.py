@@ -10,7 +10,7 @@ from typing import Any
 from crossdesign.contracts.base import FieldError
 from crossdesign.contracts.plan import Call, Recipe
 from crossdesign.contracts.study import USER_DATA, Design, Setting, Study, Tag, Use
-from crossdesign.engine.loading import user_source
+from crossdesign.engine.loading import grid_paths, user_source
 from crossdesign.engine.planner.calls import Resolver, as_text, combinations, labelled
 from crossdesign.plugins.declarations import Kind
 
@@ -36,8 +36,10 @@ def data_settings(study: Study, design: Design, place: str, resolver: Resolver) 
     for where, setting in _declared(study, design, place, resolver):
         if setting.option and setting.option not in study.options:
             continue
+        short = _file_names(setting, resolver)
         for values in combinations(setting.grid, where):
-            name = _name(setting, values)
+            shown = values | {key: names[as_text(values[key])] for key, names in short.items()}
+            name = _name(setting, shown)
             if study.settings and not any(name == one or fnmatch.fnmatchcase(name, one) for one in study.settings):
                 continue
             if name in found:
@@ -46,7 +48,7 @@ def data_settings(study: Study, design: Design, place: str, resolver: Resolver) 
                 raise FieldError(place, f"a design may have at most {MOST_SETTINGS:,} settings.")
             sources, steps, resample = _calls(setting, values, where, resolver)
             base, each = _split(sources, steps, resolver)
-            scalars = {key: value if isinstance(value, Tag) else as_text(value) for key, value in values.items()}
+            scalars = {key: value if isinstance(value, Tag) else as_text(value) for key, value in shown.items()}
             found[name] = DataSetting(
                 design=design,
                 name=name,
@@ -55,12 +57,22 @@ def data_settings(study: Study, design: Design, place: str, resolver: Resolver) 
                     study, setting.repetitions or design.repetitions, bool(each.calls or resample)
                 ),
                 restarts=study.restarts or setting.restarts or design.restarts,
-                stream=_filled(setting.stream, values) if setting.stream else name,
+                stream=_filled(setting.stream, shown) if setting.stream else name,
                 base=base,
                 each=each,
                 resample=resample,
             )
     return list(found.values())
+
+
+def _file_names(setting: Setting, resolver: Resolver) -> dict[str, dict[str, str]]:
+    """Paths in a grid go by their last part, if that tells them apart: a name seeds its setting, wherever it runs."""
+    found = {}
+    for key in grid_paths(setting, resolver.catalogue):
+        names = {as_text(path): PurePath(as_text(path)).name for path in setting.grid[key]}
+        if all(isinstance(path, str) for path in setting.grid[key]) and len(set(names.values())) == len(names):
+            found[key] = names
+    return found
 
 
 def _repetitions(study: Study, published: int, varies: bool) -> int:
