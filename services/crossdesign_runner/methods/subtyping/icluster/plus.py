@@ -76,10 +76,8 @@ def _best_fit(
         if remaining:
             spread = latent.std(axis=2, keepdims=True)
             precision = np.eye(dimensions) + weighted @ loadings.mT / (spread * spread.mT)
-            # Dimensions that shrink onto one feature would make it singular, once the prior is lost in rounding.
-            precision *= 1 + 1e-12 * np.eye(dimensions)
             evidence = (weighted.reshape(-1, features) @ values).reshape(latent.shape) / spread
-            latent = np.linalg.inv(precision) @ evidence
+            latent = _covariance(precision) @ evidence
             # A dimension without loadings follows its prior, as the original's chain does, and may come back.
             idle = ~evidence.any(axis=2)
             latent[idle] = rng.standard_normal((idle.sum(), n))
@@ -89,6 +87,14 @@ def _best_fit(
     return Model(
         bic[best], np.mean(1 - residual[best] / variance), penalties[best], latent[best], loadings[best].copy()
     )
+
+
+def _covariance(precision: Floats) -> Floats:
+    """Dimensions that shrink onto one feature can lose the prior in rounding. A ridge on every fit would move k."""
+    try:
+        return np.linalg.inv(precision)
+    except np.linalg.LinAlgError:
+        return np.linalg.inv(precision * (1 + 1e-15 * np.eye(precision.shape[-1])))
 
 
 @kernel(fastmath={"contract"})
