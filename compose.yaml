@@ -74,6 +74,7 @@ services:
     <<: *service
     image: crossdesign-coordinator
     command: [coordinator]
+    volumes: ["store:/store", "redis:/run/redis:ro", "downloads:/cache:ro"]
     depends_on:
       redis: {condition: service_healthy}
 
@@ -90,7 +91,7 @@ services:
       CROSSDESIGN_MOST_RUNS: ${CROSSDESIGN_MOST_RUNS:-}
     ports: ["127.0.0.1:${CROSSDESIGN_PORT:-8000}:8000"]
     networks: [inside, outside]
-    volumes: ["store:/store", "redis:/run/redis:ro", "secrets:/secrets"]
+    volumes: ["store:/store", "redis:/run/redis:ro", "secrets:/secrets", "downloads:/cache:ro"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/api/health')"]
       interval: 10s

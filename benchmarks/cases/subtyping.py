@@ -21,7 +21,7 @@ SMALL = cohort("small", 60, 600, 300, 100)
 USUAL = cohort("usual", 300, 12_000, 5_000, 500)
 LARGE = cohort("large", 620, 60_000, 24_000, 1_000)
 
-SNF_RAPPOPORT = {"neighbors": None, "iterations": 30, "rule": "rotation_cost", "max_clusters": 15}
+SNF_RAPPOPORT = {"neighbours": None, "iterations": 30, "rule": "rotation_cost", "max_clusters": 15}
 BAYES_ORIGINAL = {"sampler": "original", "burn_in": 1000, "draws": 1200, "rule": "deviance_ratio"}
 SHUFFLES = 1_000_000
 
@@ -36,10 +36,10 @@ def snfpy(data):
 
     # snfpy 0.2.2 passes a keyword that scikit-learn has since renamed.
     snf.compute.check_array = lambda array, force_all_finite=True, **options: check_array(array, **options)
-    layers, neighbors = [layer.values.T for layer in data.layers.values()], round(len(data.samples) / 10)
+    layers, neighbours = [layer.values.T for layer in data.layers.values()], round(len(data.samples) / 10)
 
     def work():
-        fused = snf.snf(snf.make_affinity(layers, K=neighbors), K=neighbors, t=30)
+        fused = snf.snf(snf.make_affinity(layers, K=neighbours), K=neighbours, t=30)
         spectral_clustering(fused, n_clusters=int(snf.get_n_clusters(fused, range(2, 16))[0]))
 
     return cpu_seconds(work)

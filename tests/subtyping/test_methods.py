@@ -30,7 +30,7 @@ from support import REFERENCE, assert_matches, expected, real_data
 METHODS = [name for name, method in installed(Method).items() if method.task == "subtyping" and name[:2] != "r_"]
 SYNTHETIC = ["small", "moderate", "awkward"]
 REAL = ["tcga-acc", "tcga-brca", "tcga-coad", "tcga-gbm", "tcga-kirc"]
-SNF_R19 = {"neighbors": None, "iterations": 30, "rule": "rotation_cost", "max_clusters": 15}
+SNF_R19 = {"neighbours": None, "iterations": 30, "rule": "rotation_cost", "max_clusters": 15}
 NETWORKS = {
     "nemo": ("nemo", {}, "e"),
     "snf_r19": ("snf", SNF_R19, "e"),

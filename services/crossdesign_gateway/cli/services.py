@@ -1,5 +1,7 @@
 """The processes of a deployment. They are configured by ``CROSSDESIGN_*`` environment variables."""
 
+import os
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,10 +11,11 @@ def worker(
     queue: Annotated[str, Argument(help="simulator, evaluator, aggregator, method-<plugin>, or a method's file.")],
 ) -> None:
     """Serve one queue of a deployment, one job at a time."""
-    from crossdesign.deployment.settings import from_environment
-    from crossdesign.deployment.worker import QueueWorker
-
-    QueueWorker(queue, from_environment()).serve()
+    # The worker takes this process over, so that dozens of idle ones do not each keep the command line in memory.
+    command = [sys.executable, "-P", "-m", "crossdesign.deployment.worker", queue]
+    if sys.platform == "win32":
+        sys.exit(os.spawnv(os.P_WAIT, sys.executable, command))
+    os.execv(sys.executable, command)
 
 
 def coordinator() -> None:

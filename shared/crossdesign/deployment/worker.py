@@ -19,9 +19,9 @@ from crossdesign.contracts.jobs import Job, Outcome
 from crossdesign.deployment.board import WANTED_SECONDS, Board, Worker
 from crossdesign.deployment.logs import log, log_as
 from crossdesign.deployment.queues import TASK, celery_app
-from crossdesign.deployment.settings import Settings
+from crossdesign.deployment.settings import Settings, from_environment
 from crossdesign.engine.supervisor import Cancelled, Supervisor
-from crossdesign.errors import InputError
+from crossdesign.errors import CrossdesignError, InputError
 from crossdesign.plugins.files import is_file
 from crossdesign.plugins.registry import PLUGIN_FILES
 from crossdesign.store import store_location
@@ -147,3 +147,10 @@ def _cards(queue: str) -> list[str]:
     if listed.returncode:
         raise InputError(listed.stderr.strip())
     return [line for line in listed.stdout.splitlines() if line.startswith('{"kind"')]
+
+
+if __name__ == "__main__":
+    try:
+        QueueWorker(sys.argv[1], from_environment()).serve()
+    except (CrossdesignError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -36,7 +36,7 @@ with_data:
 
 methods:
   - {use: pinsplus, proposed: true}
-  - {use: snf, params: {neighbors: 20, iterations: 10, rule: eigengap, max_clusters: 5}}
+  - {use: snf, params: {neighbours: 20, iterations: 10, rule: eigengap, max_clusters: 5}}
   - consensus
   - icluster_plus
 

@@ -61,7 +61,7 @@ methods:
   - {use: lracluster, params: {silhouette: smallest, top_features: 2000}, when: {design: nguyen2019}}
   - {use: lracluster, params: {silhouette: smallest}}
   - pins
-  - {use: snf, params: {neighbors: null, iterations: 30, rule: rotation_cost, max_clusters: 15}}
+  - {use: snf, params: {neighbours: null, iterations: 30, rule: rotation_cost, max_clusters: 15}}
   - {use: mcca, params: {silhouette: smallest, elbow_over: patients}}
   - use: icluster_bayes
     params: {sampler: original, burn_in: 1000, draws: 1200, rule: deviance_ratio, top_features: 2000}

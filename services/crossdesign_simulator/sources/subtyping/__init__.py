@@ -100,7 +100,7 @@ class MissingParams(Params):
 
 
 class NeighborParams(Params):
-    neighbors: int = Field(10, ge=1, description="Nearest features to average.")
+    neighbours: int = Field(10, ge=1, description="Nearest features to average.")
 
 
 STEPS = tuple(

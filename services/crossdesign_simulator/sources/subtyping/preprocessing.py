@@ -43,7 +43,7 @@ def drop_mostly_missing(data: Dataset, params: MissingParams, rng: np.random.Gen
 
 
 def impute_layers(data: Dataset, params: NeighborParams, rng: np.random.Generator) -> Dataset:
-    knn = KnnParams(neighbours=params.neighbors)
+    knn = KnnParams(neighbours=params.neighbours)
     return _each_layer(data, lambda name, layer: knn_impute(Dataset({name: layer}, layer.samples), knn, rng).layer)
 
 

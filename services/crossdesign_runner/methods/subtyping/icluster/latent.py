@@ -10,8 +10,11 @@ from crossdesign_runner.methods.subtyping.core.kmeans import distances_between, 
 
 
 def levelling_off(explained: Sequence[float]) -> int:
-    """The index of the fit at the elbow, among fits with 1, 2, ... dimensions. No dimensions explain nothing."""
-    return elbow([0.0, *explained]) - 2
+    """The index of the fit at the elbow, among fits with 1, 2, ... dimensions. No dimensions explain nothing.
+
+    A fit that explains less than a smaller one has met a poor optimum, and that drop is no elbow.
+    """
+    return elbow(np.maximum.accumulate([0.0, *explained]).tolist()) - 2
 
 
 def standardized(latent: Floats) -> Floats:

@@ -14,13 +14,13 @@ Rule = Annotated[
 
 
 class NetworkParams(ScaledParams):
-    neighbors: int | None = Field(20, ge=2, description="Neighbours per patient; null for a tenth of the patients.")
+    neighbours: int | None = Field(20, ge=2, description="Neighbours per patient; null for a tenth of the patients.")
     sigma: float = Field(0.5, gt=0, description="Width of the similarity kernel, relative to the local distances.")
     rule: Rule = "rotation_cost"
 
 
 class NemoParams(NetworkParams):
-    neighbors: int | None = Field(None, ge=2, description="Neighbours per patient; null for a sixth of a layer's.")
+    neighbours: int | None = Field(None, ge=2, description="Neighbours per patient; null for a sixth of a layer's.")
     rule: Rule = "weighted_eigengap"
 
 
@@ -35,7 +35,7 @@ class SpectralParams(NetworkParams):
 
 
 class RmklParams(ScaledParams):
-    neighbors: int = Field(9, ge=1, description="Neighbours per patient.")
+    neighbours: int = Field(9, ge=1, description="Neighbours per patient.")
     dimensions: int = Field(5, ge=1, le=100, description="Dimensions of the embedding.")
     starts: Starts = 60
 

@@ -13,16 +13,16 @@ EPS = np.finfo(np.float64).eps
 
 
 def neighbor_count(wanted: int | None, patients: int, one_in: int = 10) -> int:
-    neighbors = wanted or max(round(patients / one_in), 2)
-    if neighbors >= patients:
-        raise NotApplicable(f"needs more patients than neighbors ({neighbors}), but there are {patients}")
-    return neighbors
+    neighbours = wanted or max(round(patients / one_in), 2)
+    if neighbours >= patients:
+        raise NotApplicable(f"needs more patients than neighbours ({neighbours}), but there are {patients}")
+    return neighbours
 
 
-def affinity(gram: Floats, neighbors: int, sigma: float) -> Floats:
+def affinity(gram: Floats, neighbours: int, sigma: float) -> Floats:
     """A normal density of the squared distance, whose width follows the distances around both patients."""
     distances = squared_distances(gram)
-    local = np.partition(distances, neighbors, axis=1)[:, : neighbors + 1].sum(axis=1) / neighbors + EPS
+    local = np.partition(distances, neighbours, axis=1)[:, : neighbours + 1].sum(axis=1) / neighbours + EPS
     width = sigma * ((local[:, None] + local + distances) / 3 + EPS)
     density: Floats = np.exp(-0.5 * (distances / width) ** 2) / (width * np.sqrt(2 * np.pi))
     return density

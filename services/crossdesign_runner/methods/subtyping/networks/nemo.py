@@ -36,10 +36,10 @@ def _order_of_appearance(data: Dataset) -> dict[str, int]:
 
 
 def _relative_similarity(gram: Floats, params: NemoParams) -> Floats:
-    neighbors = neighbor_count(params.neighbors, len(gram), one_in=6)
-    similarity = affinity(gram, neighbors, params.sigma)
+    neighbours = neighbor_count(params.neighbours, len(gram), one_in=6)
+    similarity = affinity(gram, neighbours, params.sigma)
     # A patient is one of its own neighbours. Ties are all kept, also where rounding splits those of identical patients.
-    weakest = np.partition(similarity, -neighbors, axis=1)[:, [-neighbors]]
+    weakest = np.partition(similarity, -neighbours, axis=1)[:, [-neighbours]]
     similarity[similarity < weakest * (1 - 1e-12)] = 0
     similarity /= similarity.sum(axis=1, keepdims=True)
     return similarity + similarity.T

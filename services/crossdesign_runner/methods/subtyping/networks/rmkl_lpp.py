@@ -24,7 +24,7 @@ def rmkl_lpp(data: Dataset, params: RmklParams, rng: np.random.Generator) -> Clu
     n = len(data.samples)
     ks = candidates(params, n)
     kernels = [one for layer in prepare(data, params.top_features, params.standardize) for one in _kernels(layer)]
-    graph = _neighbor_graph(np.mean(kernels, axis=0), neighbor_count(params.neighbors, n))
+    graph = _neighbor_graph(np.mean(kernels, axis=0), neighbor_count(params.neighbours, n))
     embedding = _eigenmap(graph, min(params.dimensions, n - 1))
     labels, widths = kmeans_by_silhouette(distances_between(embedding), ks, params.starts, rng, squared=False)
     return clustering(labels, kernels=kernels, embedding=embedding, silhouette=widths)
@@ -37,10 +37,10 @@ def _kernels(layer: Features) -> list[Floats]:
     return [one / np.sqrt(np.maximum(np.outer(one.diagonal(), one.diagonal()), 1e-300)) for one in centred]
 
 
-def _neighbor_graph(similarity: Floats, neighbors: int) -> Floats:
+def _neighbor_graph(similarity: Floats, neighbours: int) -> Floats:
     np.fill_diagonal(similarity, -np.inf)
     graph = np.zeros_like(similarity)
-    np.put_along_axis(graph, np.argsort(-similarity, axis=1, kind="stable")[:, :neighbors], 1.0, axis=1)
+    np.put_along_axis(graph, np.argsort(-similarity, axis=1, kind="stable")[:, :neighbours], 1.0, axis=1)
     return np.maximum(graph, graph.T)
 
 

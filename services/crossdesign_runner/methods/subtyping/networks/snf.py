@@ -13,20 +13,20 @@ from crossdesign_runner.methods.subtyping.networks.graph import affinity, cluste
 
 
 def snf(data: Dataset, params: SnfParams, rng: np.random.Generator) -> Clustering:
-    neighbors = neighbor_count(params.neighbors, len(data.samples))
+    neighbours = neighbor_count(params.neighbours, len(data.samples))
     layers = prepare(data, params.top_features, params.standardize)
-    affinities = [affinity(layer.gram(), neighbors, params.sigma) for layer in layers]
-    network = _fuse(affinities, neighbors, params.iterations) if len(layers) > 1 else affinities[0]
+    affinities = [affinity(layer.gram(), neighbours, params.sigma) for layer in layers]
+    network = _fuse(affinities, neighbours, params.iterations) if len(layers) > 1 else affinities[0]
     labels, eigenvalues = cluster_network(network, params)
     return clustering(labels, affinities=affinities, network=network, eigenvalues=eigenvalues)
 
 
-def _fuse(affinities: list[Floats], neighbors: int, iterations: int) -> Floats:
+def _fuse(affinities: list[Floats], neighbours: int, iterations: int) -> Floats:
     """In each round, pass the other layers' networks through each layer's nearest neighbours."""
     networks = np.array(affinities)
     for network in networks:
         _normalize(network)
-    local = [_nearest(network, neighbors) for network in networks]
+    local = [_nearest(network, neighbours) for network in networks]
     total, others, half = np.empty((3, *networks.shape[1:]))
     for _ in range(iterations):
         networks.sum(axis=0, out=total)
@@ -42,11 +42,11 @@ def _fuse(affinities: list[Floats], neighbors: int, iterations: int) -> Floats:
     return fused
 
 
-def _nearest(network: Floats, neighbors: int) -> tuple[Ints, Floats]:
+def _nearest(network: Floats, neighbours: int) -> tuple[Ints, Floats]:
     """The columns of each row's largest entries, the later ones among ties, and those entries scaled to sum 1."""
-    weakest = np.partition(network, -neighbors, axis=1)[:, [-neighbors]]
+    weakest = np.partition(network, -neighbours, axis=1)[:, [-neighbours]]
     standing = (network > weakest * (1 + 1e-12)).astype(np.int8) + (network >= weakest * (1 - 1e-12))
-    columns = np.ascontiguousarray(np.argsort(standing, axis=1, kind="stable")[:, -neighbors:])
+    columns = np.ascontiguousarray(np.argsort(standing, axis=1, kind="stable")[:, -neighbours:])
     weights = np.take_along_axis(network, columns, axis=1)
     return columns, weights / weights.sum(axis=1, keepdims=True)
 

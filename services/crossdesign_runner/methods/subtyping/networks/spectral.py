@@ -11,8 +11,8 @@ from crossdesign_runner.methods.subtyping.networks.graph import affinity, cluste
 
 
 def spectral(data: Dataset, params: SpectralParams, rng: np.random.Generator) -> Clustering:
-    neighbors = neighbor_count(params.neighbors, len(data.samples))
+    neighbours = neighbor_count(params.neighbours, len(data.samples))
     gram = joint_gram(prepare(data, params.top_features, params.standardize))
-    network = affinity(gram, neighbors, params.sigma)
+    network = affinity(gram, neighbours, params.sigma)
     labels, eigenvalues = cluster_network(network, params)
     return clustering(labels, network=network, eigenvalues=eigenvalues)
