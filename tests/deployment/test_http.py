@@ -119,6 +119,7 @@ def test_the_command_line_writes_the_same_files_with_a_server(served, tmp_path, 
     crossdesign.simulate("tcc", params={"genes": 300}, out=tmp_path / "mine")
     monkeypatch.setenv("CROSSDESIGN_TOKEN", TOKEN)
     command = [*COMMAND, "run", "osabe2021", "--data", "mine", "--only", "deseq2", "--repetitions", "2"]
+    command += ["--samples", (tmp_path / "mine/samples.tsv").rename(tmp_path / "key.tsv")]
     for where in (["--out", "here"], ["--out", "there", "--server", served.url]):
         subprocess.run([*command, "--setting", "*pdeg=0.25*", *where], cwd=tmp_path, check=True)
     here, there = (

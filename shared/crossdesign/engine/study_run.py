@@ -20,6 +20,7 @@ from crossdesign.contracts.jobs import (
 )
 from crossdesign.contracts.plan import Plan, PlannedSetting, Recipe
 from crossdesign.engine.backlog import Backlog, Lane, Sample, Span, failed_pieces, runs_folder, scores_folder
+from crossdesign.plugins.catalogue import engine_version
 from crossdesign.store import Store, digest
 from crossdesign.store.series import Piece
 from crossdesign.tasks import TASKS
@@ -41,7 +42,7 @@ class _Stage:
 
 
 def base_folder(recipe: Recipe) -> str | None:
-    return f"bases/{recipe.key}" if recipe.sources else None
+    return f"bases/{digest(engine_version(), recipe.key)}" if recipe.sources else None
 
 
 def notes_key(recipe: Recipe) -> str:
