@@ -83,7 +83,7 @@ def test_inspect_says_what_was_taken(tmp_path):
     command = "from crossdesign_gateway.cli import main; main()"
     arguments = ["inspect", "table.txt", "--samples", "key.csv"]
     shown = subprocess.check_output([sys.executable, "-c", command, *arguments], cwd=tmp_path, text=True)
-    for words in ("2 features x 3 samples", "sums by sample: 9, 5, 7", "reference is Untreated", "dates: 3-Mar"):
+    for words in ("2 features x 3 samples", "sums by sample: 9, 5 and 7", "reference is Untreated", "dates: 3-Mar"):
         assert words in shown
 
 

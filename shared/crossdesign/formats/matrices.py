@@ -32,6 +32,7 @@ from crossdesign.formats.sheets import (
     restored,
     text_rows,
 )
+from crossdesign.formats.wording import enumerated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,8 +87,8 @@ class _Block(NamedTuple):
 
 
 def listed(names: Sequence[object], most: int = 5) -> str:
-    shown = ", ".join(str(name)[:60] for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+    """A few of a file's names, each cut to a length that suits a message."""
+    return enumerated((str(name)[:60] for name in names), most)
 
 
 def check_size(name: str, values: int) -> None:
